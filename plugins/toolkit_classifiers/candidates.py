@@ -1,0 +1,49 @@
+"""Turn the candidates of `predict_grid` into groups that can share work."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from sklearn.base import BaseEstimator
+
+Candidates = Sequence[Mapping[str, Any]]
+Model = TypeVar("Model", bound=BaseEstimator)
+Key = TypeVar("Key", bound=Hashable)
+
+
+def configure(estimator: Model, candidates: Candidates) -> list[tuple[int, Model]]:
+    """An unfitted, validated copy of the estimator for each candidate, with the candidate's position.
+
+    `clone` and `set_params` inspect the signature on each call, which would cost more than a shared fit.
+    """
+    params = estimator.get_params(deep=False)
+    blank = type(estimator)(**params)
+    for name, values in _distinct_values(candidates).items():
+        for value in values:
+            copy.copy(blank).set_params(**{name: value})._validate_params()
+    if candidates:
+        copy.copy(blank).set_params(**candidates[0])._validate_params()
+    models = []
+    for position, candidate in enumerate(candidates):
+        model = object.__new__(type(blank))
+        vars(model).update(vars(blank), **candidate)
+        models.append((position, model))
+    return models
+
+
+def group_by(
+    models: Iterable[tuple[int, Model]], key: Callable[[Model], Key]
+) -> dict[Key, list[tuple[int, Model]]]:
+    """The models that agree on `key`, in the order of their first appearance."""
+    groups: dict[Key, list[tuple[int, Model]]] = {}
+    for position, model in models:
+        groups.setdefault(key(model), []).append((position, model))
+    return groups
+
+
+def _distinct_values(candidates: Candidates) -> dict[str, list[Any]]:
+    seen: dict[str, dict[str, Any]] = {}
+    for candidate in candidates:
+        for name, value in candidate.items():
+            seen.setdefault(name, {})[repr(value)] = value
+    return {name: list(values.values()) for name, values in seen.items()}

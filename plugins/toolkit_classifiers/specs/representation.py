@@ -1,0 +1,3 @@
+from toolkit import ClassifierSpec
+
+SPECS: list[ClassifierSpec] = []

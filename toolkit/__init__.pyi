@@ -1,0 +1,10 @@
+from .data.dataset import Dataset as Dataset
+from .data.table import Table as Table
+from .errors import InputError as InputError
+from .hookspecs import hookimpl as hookimpl
+from .results import Results as Results
+from .runner import run as run
+from .specs import ClassifierSpec as ClassifierSpec
+from .specs import DatasetSpec as DatasetSpec
+from .specs import MetricSpec as MetricSpec
+from .specs import ReaderSpec as ReaderSpec

@@ -1,0 +1,1 @@
+"""From a file or a registered name to a `Dataset`."""

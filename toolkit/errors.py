@@ -1,0 +1,34 @@
+"""The error that users see as a message and exit status 2, never as a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+Key = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """A mistake in a config, a data file or a command: what was wrong, and what to type instead.
+
+    `key` is the path of the option at fault within the entry being read, such as `("drop", 1)`.
+    The config layer turns it into a line of the YAML file.
+    """
+
+    def __init__(self, message: str, key: Key = ()) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """A sentence that offers the closest choice, or lists the choices when none is close."""
+    names = [str(choice) for choice in choices]
+    by_lower_case = {name.lower(): name for name in names}
+    if close := difflib.get_close_matches(str(word).lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[close[0]]}'?"
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
+
+
+def one_line(error: BaseException) -> str:
+    """An exception as `Type: message`, on one line."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
