@@ -1,4 +1,5 @@
 from .data.dataset import Dataset as Dataset
+from .data.load import load_dataset as load_dataset
 from .data.table import Table as Table
 from .errors import InputError as InputError
 from .hookspecs import hookimpl as hookimpl
