@@ -1,0 +1,114 @@
+"""The nearest neighbour rule."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.neighbors import KNeighborsClassifier
+
+from toolkit_classifiers.baselines.sharing import other_parameters
+from toolkit_classifiers.candidates import Candidates, configure, group_by
+
+# Neighbours searched beyond the largest k, to see where a run of equal distances ends.
+SPARE_NEIGHBORS = 8
+# Distances or weighted votes this close, relatively, are a tie that only scikit-learn's own search can settle.
+TIE = 1e-6
+
+
+class NN(KNeighborsClassifier):
+    """scikit-learn's `KNeighborsClassifier`, with one neighbour by default.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=1
+        The number of neighbours that vote.
+    weights, algorithm, leaf_size, p, metric, metric_params, n_jobs
+        As in `sklearn.neighbors.KNeighborsClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels. The other attributes are `KNeighborsClassifier`'s too.
+
+    References
+    ----------
+    Cover and Hart (1967), Nearest neighbor pattern classification.
+
+    Examples
+    --------
+    >>> NN().fit([[0], [1], [5]], ["a", "a", "b"]).predict([[4]]).tolist()
+    ['b']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 1,
+        *,
+        weights: str | Callable[..., Any] | None = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: str | Callable[..., float] = "minkowski",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            weights=weights,
+            algorithm=algorithm,
+            leaf_size=leaf_size,
+            p=p,
+            metric=metric,
+            metric_params=metric_params,
+            n_jobs=n_jobs,
+        )
+
+    def predict_grid(
+        self, X: ArrayLike, y: ArrayLike, X_test: ArrayLike, candidates: Candidates
+    ) -> np.ndarray:
+        """Each candidate's predictions, from one neighbour search for every `n_neighbors` and `weights`."""
+        classes, codes = np.unique(y, return_inverse=True)
+        codes = codes.ravel()
+        predictions = np.empty((len(candidates), np.shape(X_test)[0]), dtype=classes.dtype)
+
+        def search_key(model: NN) -> object:
+            # scikit-learn changes from a tree to brute force, which rounds differently, at half the rows.
+            return other_parameters(model, ("n_neighbors", "weights")), model.n_neighbors < len(codes) // 2
+
+        for group in group_by(configure(self, candidates), search_key).values():
+            depth = min(max(model.n_neighbors for _, model in group) + SPARE_NEIGHBORS, len(codes))
+            distances, rows = copy.copy(group[0][1]).fit(X, y).kneighbors(X_test, depth)
+            for position, model in group:
+                winners = _clear_winners(distances, codes[rows], model.n_neighbors, model.weights)
+                predictions[position] = (
+                    model.fit(X, y).predict(X_test) if winners is None else classes[winners]
+                )
+        return predictions
+
+
+def _clear_winners(distances: np.ndarray, codes: np.ndarray, k: int, weights: object) -> np.ndarray | None:
+    """The vote of each row's first k neighbours, or None if the order of a search could change one."""
+    if k >= distances.shape[1] or callable(weights):
+        return None
+    tied = np.isclose(distances, distances[:, [k - 1]], rtol=TIE, atol=0)
+    mixed = (tied & (codes != codes[:, [k - 1]])).any(axis=1) | tied[:, -1]
+    if (tied[:, k] & mixed).any():
+        return None
+    votes = np.zeros((len(codes), max(codes.max() + 1, 2)))
+    ballots = _inverse_distances(distances[:, :k]) if weights == "distance" else 1.0
+    np.add.at(votes, (np.arange(len(codes))[:, None], codes[:, :k]), ballots)
+    if weights == "distance":
+        second, first = np.sort(votes, axis=1)[:, -2:].T
+        if np.isclose(first, second, rtol=TIE, atol=0).any():
+            return None
+    return votes.argmax(axis=1)
+
+
+def _inverse_distances(distances: np.ndarray) -> np.ndarray:
+    """1 / distance; where some neighbours are at distance zero, they alone vote."""
+    with np.errstate(divide="ignore"):
+        inverse = 1 / distances
+    exact = np.isinf(inverse)
+    return np.where(exact.any(axis=1, keepdims=True), exact, inverse)
