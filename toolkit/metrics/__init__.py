@@ -1,0 +1,1 @@
+"""The built-in metrics, and the one way to call any metric."""
