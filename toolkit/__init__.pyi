@@ -1,7 +1,13 @@
+from .data.column import Column as Column
+from .data.column import parse_number as parse_number
 from .data.dataset import Dataset as Dataset
+from .data.limits import refuse_dense as refuse_dense
+from .data.limits import refuse_large as refuse_large
 from .data.load import load_dataset as load_dataset
 from .data.table import Table as Table
+from .data.text_columns import NOT_A_NUMBER as NOT_A_NUMBER
 from .errors import InputError as InputError
+from .errors import suggest as suggest
 from .hookspecs import hookimpl as hookimpl
 from .results import Results as Results
 from .runner import run as run

@@ -1,8 +1,29 @@
 """The keys of a dataset entry in the YAML file."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+ColumnKey = str | int
+Label = str | bool | int | float
+Pixels = Annotated[int, Field(gt=0)]
+
+READING_OPTIONS = (
+    "sep",
+    "decimal",
+    "thousands",
+    "header",
+    "skip",
+    "encoding",
+    "sheet",
+    "x_variable",
+    "y_variable",
+    "samples_in",
+    "class_axis",
+    "resize",
+    "greyscale",
+)
+"""The keys that go to the reader or loader as arguments. The others apply to the table that it returns."""
 
 
 class DataSource(BaseModel):
@@ -10,8 +31,73 @@ class DataSource(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    use: str | None = Field(None, description="A registered dataset; see `toolkit list`.")
-    path: str | None = Field(None, description="A data file or folder, relative to the YAML file.")
+    use: str | None = Field(default=None, description="A registered dataset; see `toolkit list`.")
+    path: str | None = Field(default=None, description="A data file or folder, relative to the YAML file.")
     params: dict[str, Any] = Field(
-        {}, description="Arguments of a registered dataset, or of a plugin's reader."
+        default={}, description="Arguments of a registered dataset, or of a plugin's reader."
     )
+    test_path: str | None = Field(
+        default=None, description="A fixed test set with the same columns, read with the same options."
+    )
+
+    target: ColumnKey | None = Field(
+        default=None, description="The column of labels: a name, or a position from 0 (-1 is the last)."
+    )
+    drop: list[ColumnKey] = Field(default=[], description="Columns to leave out, such as ids.")
+    categorical: list[ColumnKey] = Field(
+        default=[], description="Columns that hold categories, even where they look like numbers."
+    )
+    groups: ColumnKey | None = Field(
+        default=None, description="Rows that agree in this column stay on one side of every split."
+    )
+    classes: list[Label] | dict[Label, list[Label] | Label] | None = Field(
+        default=None,
+        description="The labels to keep, or new classes with the labels of each: {sick: [1, 2], well: [0]}.",
+    )
+    positive: Label | None = Field(
+        default=None, description="The positive class, for f1, precision and recall."
+    )
+    missing: list[str | int | float] = Field(
+        default=[], description="Values that mark a missing cell, besides ? and an empty cell."
+    )
+    drop_unlabeled: bool = Field(default=False, description="Leave out the rows that have no label.")
+
+    format: str | None = Field(default=None, description="The reader, where the file's name does not tell.")
+    sep: str | None = Field(
+        default=None, description="The separator of a text table: one character, `tab` or `whitespace`."
+    )
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    thousands: Literal[",", ".", " ", "'"] | None = Field(
+        default=None, description="The mark between groups of digits, as in 1,234,567."
+    )
+    header: bool | None = Field(default=None, description="Whether the first row names the columns.")
+    skip: int | None = Field(default=None, ge=0, description="The number of lines above the table.")
+    encoding: str | None = Field(default=None, description="The encoding of a text file, such as cp1251.")
+    sheet: str | int | None = Field(
+        default=None, description="The sheet of a workbook: a name, or a position from 0."
+    )
+    x_variable: str | None = Field(
+        default=None, description="The variable that holds the features, in a file of arrays."
+    )
+    y_variable: str | None = Field(
+        default=None, description="The variable that holds the labels, in a file of arrays."
+    )
+    samples_in: Literal["rows", "columns"] | None = Field(
+        default=None, description="Whether the samples are the first axis of the array or its last."
+    )
+    class_axis: int | None = Field(
+        default=None, description="The axis, from 0, along which an array has one slice for each class."
+    )
+    resize: Pixels | Annotated[list[Pixels], Field(min_length=2, max_length=2)] | None = Field(
+        default=None, description="The size to give every image: [width, height], or the side of a square."
+    )
+    greyscale: bool | None = Field(default=None, description="Whether to turn colour images grey.")
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.use is None) == (self.path is None):
+            raise ValueError("A dataset needs either `use: NAME` or `path: FILE`, and not both.")
+        return self
+
+    def reading_options(self) -> dict[str, Any]:
+        return {name: value for name in READING_OPTIONS if (value := getattr(self, name)) is not None}

@@ -1,0 +1,132 @@
+"""From a table's feature columns to the matrix of a `Dataset`."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from toolkit.data import limits
+from toolkit.data.column import Column, parse_number, spell
+from toolkit.data.roles import Roles, as_typed
+from toolkit.data.source import DataSource
+from toolkit.data.table import Table
+from toolkit.data.text_columns import read_feature, tidy
+from toolkit.errors import InputError
+
+_DENSE_FROM = 1 / 3
+"""Sparse data with this share of non-zeros become dense, so that they are scaled like any other table."""
+_BLOCK_CELLS = 2**16
+_ID_NAME = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z](Id|ID)|(?i:index|unnamed: 0)")
+_ROWS_TO_TELL_AN_ID = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    X: Any
+    categorical: tuple[int, ...]
+    notes: tuple[str, ...]
+
+
+def build_features(table: Table, roles: Roles, source: DataSource) -> Features:
+    markers = [n for marker in source.missing if (n := parse_number(spell(marker))) is not None]
+    declared = {*roles.categorical, *table.nominal}
+    rewritten, categorical, notes = {}, [], []
+    for index in np.flatnonzero(np.isin(roles.features, [*declared, *table.texts])).tolist():
+        position = int(roles.features[index])
+        column = tidy(table.column(position), table, source.missing)
+        if column.texts is not None and position not in declared:
+            column, doubts = read_feature(column, table, position)
+            notes += doubts
+        if column.texts is None:
+            column = Column(np.where(np.isin(column.values, markers), np.nan, column.values))
+        if column.texts is not None or position in declared:
+            categorical.append(index)
+        rewritten[index] = column.factorize()[0] if index in categorical[-1:] else column.values
+
+    # A zero that marks a gap cannot stay implicit.
+    if sparse.issparse(table.X) and 0 not in markers:
+        X = _sparse_matrix(table.X[:, roles.features], markers, rewritten)
+    else:
+        X = _dense_matrix(table.X, roles.features, markers, rewritten)
+    notes += _check_finite(X, table, roles)
+    if not sparse.issparse(X):
+        notes += _likely_ids(X, table, roles, set(categorical))
+    return Features(X, tuple(categorical), tuple(notes))
+
+
+def _dense_matrix(cells: Any, columns: np.ndarray, markers: list[float], rewritten: dict) -> np.ndarray:
+    n_rows, n_columns = cells.shape[0], len(columns)
+    limits.refuse_dense(n_rows, n_columns, "The features")
+    if sparse.issparse(cells):
+        cells = cells.toarray()
+    if n_columns == cells.shape[1] and not markers and not rewritten:
+        return np.ascontiguousarray(cells, dtype=np.float64)
+    # Readers fill columns and classifiers read rows: blocks that fit the cache make the turn cheap.
+    X = np.empty((n_rows, n_columns))
+    step = max(_BLOCK_CELLS // n_columns, 16)
+    for start in range(0, n_rows, step):
+        block = X[start : start + step]
+        block[:] = cells[start : start + step, columns]
+        for marker in markers:
+            block[block == marker] = np.nan
+    for index, values in rewritten.items():
+        X[:, index] = values
+    return X
+
+
+def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
+    X.data[np.isin(X.data, markers)] = np.nan
+    if rewritten:
+        X.data[np.isin(X.indices, list(rewritten))] = 0
+        block = sparse.hstack([sparse.coo_array(values[:, None]) for values in rewritten.values()], "coo")
+        X = X + sparse.csr_array((block.data, (block.row, np.array([*rewritten])[block.col])), X.shape)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    cells = X.shape[0] * X.shape[1]
+    if X.nnz >= _DENSE_FROM * cells and cells <= limits.MAX_DENSE_CELLS:
+        return X.toarray(order="C")
+    # libsvm, and so scikit-learn's SVC, takes only 32-bit indices.
+    return sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+
+
+def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
+    """Raise on infinite values, and name the columns that have no value at all."""
+    values = X.data if sparse.issparse(X) else X
+    if np.isfinite(values).all():
+        return []
+    if (infinite := np.isinf(values)).any():
+        if sparse.issparse(X):
+            infinite = sparse.csr_array((infinite, X.indices, X.indptr), X.shape)
+        rows, columns = infinite.nonzero()
+        raise InputError(
+            f"The column '{table.name(roles.features[columns[0]])}' is infinite in "
+            f"{table.locate(int(rows[0]))} ({len(rows):,} such cells in all). "
+            "Correct them, or add `missing: [inf, -inf]` to treat them as missing."
+        )
+    empty = [] if sparse.issparse(X) else roles.features[np.isnan(X).all(axis=0)].tolist()
+    if not empty:
+        return []
+    typed = ", ".join(as_typed(table, position) for position in empty[:20])
+    return [f"Some columns have no value in any row. Add `drop: [{typed}]`."]
+
+
+def _likely_ids(X: np.ndarray, table: Table, roles: Roles, categorical: set[int]) -> list[str]:
+    """Numeric columns that are named like ids, or hold whole numbers that never repeat."""
+    head = np.sort(X[:256], axis=0)
+    whole = (head == head.round()).all(axis=0)
+    distinct = (head[1:] != head[:-1]).all(axis=0) & (len(X) >= _ROWS_TO_TELL_AN_ID)
+    found = []
+    for index in np.flatnonzero(whole).tolist():
+        position = int(roles.features[index])
+        named = bool(table.names) and (not table.names[position] or _ID_NAME.fullmatch(table.names[position]))
+        if index not in categorical and (
+            named or (distinct[index] and len(np.unique(X[:, index])) == len(X))
+        ):
+            found.append(position)
+    return [
+        f"The column '{table.name(position)}' is likely an id, which can give the labels away. "
+        f"If so, add `drop: [{as_typed(table, position)}]`."
+        for position in found[:3]
+    ]

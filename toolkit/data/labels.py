@@ -1,0 +1,81 @@
+"""From a column of labels to classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from toolkit.data.column import Column, parse_number, spell
+from toolkit.data.roles import yaml_text
+from toolkit.data.source import DataSource, Label
+from toolkit.errors import InputError, Key, suggest
+
+_MANY_CLASSES = 20
+
+
+def find_label(wanted: Label, labels: Sequence[str], key: Key) -> int:
+    """The position of a label, whichever type YAML gave it: 1, 1.0 and "+1" are the same."""
+    text = spell(wanted)
+    if text in labels:
+        return labels.index(text)
+    number = parse_number(text)
+    for position, label in enumerate(labels):
+        if isinstance(wanted, bool) and label.lower() == text.lower():
+            return position
+        if number is not None and parse_number(label) == number:
+            return position
+    raise InputError(f"There is no class '{text}'. {suggest(text, labels)}", key)
+
+
+def choose_classes(labels: Column, source: DataSource) -> Column:
+    """Apply `classes:`. The labels that it leaves out become missing."""
+    codes, found = labels.factorize()
+    renamed: list[str | None] = [None] * len(found)
+    if isinstance(source.classes, dict):
+        for name, members in source.classes.items():
+            for member in members if isinstance(members, list) else [members]:
+                position = find_label(member, found, ("classes", spell(name)))
+                if renamed[position] not in (None, spell(name)):
+                    raise InputError(
+                        f"The label '{found[position]}' is in both '{renamed[position]}' and '{name}'.",
+                        ("classes", spell(name)),
+                    )
+                renamed[position] = spell(name)
+    else:
+        for index, member in enumerate(source.classes or []):
+            position = find_label(member, found, ("classes", index))
+            renamed[position] = found[position]
+    return Column(codes, found).respell(renamed)
+
+
+def refuse_continuous(classes: Sequence[str], n_rows: int, name: str, typed: str | None) -> None:
+    """Raise if the labels look like measurements or ids. `typed` is their column, as YAML names it."""
+    many, mostly_distinct = len(classes) > _MANY_CLASSES, len(classes) > max(n_rows / 2, 4)
+    numbers = [parse_number(label) for label in classes[:1000]]
+    fractional = None not in numbers and any(number % 1 for number in numbers if number)
+    if (fractional and (many or mostly_distinct)) or (many and mostly_distinct):
+        kind = "an id" if None in numbers else "continuous"
+        settle = f" Choose another `target:`, or add `categorical: [{typed}]` if these are classes."
+        raise InputError(
+            f"The target '{name}' looks {'like ' if None in numbers else ''}{kind}: it has {len(classes):,} "
+            f"different values in {n_rows:,} rows ({', '.join(classes[:3])}, ...).{settle if typed else ''}",
+            ("target",),
+        )
+
+
+def doubts_about_classes(classes: Sequence[str], y: np.ndarray, name: str) -> list[str]:
+    notes = []
+    single = int((np.bincount(y) == 1).sum())
+    if len(classes) > _MANY_CLASSES and single:
+        notes.append(
+            f"The target '{name}' may be continuous: {single:,} of its {len(classes):,} values occur once."
+        )
+    spellings: dict[str, list[str]] = {}
+    for label in classes:
+        spellings.setdefault(" ".join(label.casefold().split()).rstrip("."), []).append(label)
+    if alike := next((group for group in spellings.values() if len(group) > 1), None):
+        members = ", ".join(map(yaml_text, alike))
+        notes.append(
+            f"The labels {members} are different classes. If they mean the same, merge them with "
+            f"`classes: {{{yaml_text(alike[0])}: [{members}], ...}}`."
+        )
+    return notes

@@ -1,0 +1,129 @@
+"""Decide which columns are the label, the groups and the features."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from toolkit.data.column import spell
+from toolkit.data.source import ColumnKey, DataSource
+from toolkit.data.table import Table
+from toolkit.errors import InputError, Key, suggest
+
+LABEL_NAMES = ("class", "target", "label", "y")
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """Positions among a table's columns. `target` is None where the labels are the table's `y`."""
+
+    target: int | None
+    groups: int | None
+    features: np.ndarray
+    categorical: frozenset[int]
+
+
+def assign_roles(table: Table, source: DataSource) -> Roles:
+    dropped = _find_all(table, source.drop, "drop")
+    groups = None if source.groups is None else _find(table, source.groups, ("groups",))
+    target = _find_target(table, source, {*dropped, groups})
+    if target in dropped:
+        raise InputError(
+            f"'{table.name(target)}' is the target, so it cannot be dropped.", ("drop", dropped.index(target))
+        )
+    if groups is not None and groups == target:
+        raise InputError(f"'{table.name(groups)}' is the target, so it cannot be the groups.", ("groups",))
+    # A declared label stays out of the features even when another column takes its place.
+    left_out = {*dropped, *table.ignored, groups, target, table.target}
+    features = np.delete(np.arange(table.X.shape[1]), [each for each in left_out if each is not None])
+    if not len(features):
+        raise InputError("No feature is left: every column is the target, the groups or dropped.")
+    categorical = frozenset(_find_all(table, source.categorical, "categorical"))
+    return Roles(target, groups, features, categorical)
+
+
+def as_typed(table: Table, position: int) -> str:
+    """A column as a user would name it in YAML."""
+    name = table.names[position] if table.names else ""
+    return yaml_text(name) if name and table.names.count(name) == 1 else str(position)
+
+
+def yaml_text(text: str) -> str:
+    """Text as YAML, in quotes unless it is a plain word."""
+    plain = re.fullmatch(r"[^\W\d][\w.-]*", text) and text.lower() not in ("true", "false", "null")
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _find_all(table: Table, keys: Sequence[ColumnKey], option: str) -> list[int]:
+    return [_find(table, key, (option, index)) for index, key in enumerate(keys)]
+
+
+def _find(table: Table, wanted: ColumnKey, key: Key) -> int:
+    width = table.X.shape[1]
+    text = spell(wanted)
+    names = [table.name(position) for position in range(width)]
+    named = [position for position, name in enumerate(names) if name == text]
+    if isinstance(wanted, str) and len(named) > 1:
+        raise InputError(f"The columns at {named} are all named '{text}'. Give one of these positions.", key)
+    if isinstance(wanted, str) and named:
+        return named[0]
+    if not re.fullmatch(r"-?[0-9]+", text):
+        hint = suggest(text, names[:2000]) if table.names else "The columns have no names: give a position."
+        raise InputError(f"There is no column '{text}'. {hint}", key)
+    position = int(text)
+    if not -width <= position < width:
+        if named:
+            return named[0]
+        raise InputError(
+            f"There is no column {text}. Positions go from 0 to {width - 1}; -1 is the last.", key
+        )
+    if named and named != [position % width]:
+        raise InputError(
+            f"{text} is both the name of one column and the position of another. "
+            f'Write "{text}" for the name, or {position % width - width} for the position.',
+            key,
+        )
+    return position % width
+
+
+def _find_target(table: Table, source: DataSource, taken: set[int | None]) -> int | None:
+    if table.y is not None:
+        if source.target is None or source.target == table.y_name:
+            return None
+        if source.target not in table.names:
+            raise InputError(
+                f"The labels ('{table.y_name}') are kept apart from the columns, and no column is named "
+                f"'{source.target}'. Remove `target`.",
+                ("target",),
+            )
+    if source.target is not None:
+        return _find(table, source.target, ("target",))
+    if table.target is not None:
+        return table.target
+    named = [at for at, name in enumerate(table.names) if name.lower() in LABEL_NAMES and at not in taken]
+    if len(named) == 1:
+        return named[0]
+    if not named and table.usual_target is not None:
+        return table.usual_target
+    plausible = named or _columns_with_few_values(table, taken)
+    listed = ", ".join(f"`target: {as_typed(table, position)}`" for position in plausible)
+    raise InputError(
+        "Say which column holds the labels, with `target:` and a name or a position (0 is the first, "
+        f"-1 the last).{f' Plausible: {listed}.' if listed else ''}",
+        ("target",),
+    )
+
+
+def _columns_with_few_values(table: Table, taken: set[int | None]) -> list[int]:
+    """Up to twelve, from both ends of the table, since labels are seldom in the middle."""
+    head = table.take(np.linspace(0, table.X.shape[0] - 1, min(table.X.shape[0], 2000), dtype=int))
+    width = table.X.shape[1]
+    found = []
+    for position in sorted({*range(min(width, 200)), *range(max(width - 200, 0), width)} - taken):
+        values = head.column(position).values
+        distinct = np.unique(values[~np.isnan(values)])
+        if 2 <= len(distinct) <= max(10, len(values) // 10) and (distinct == distinct.round()).all():
+            found.append(position)
+    return found if len(found) <= 12 else found[:6] + found[-6:]

@@ -1,0 +1,112 @@
+"""What a reader or a loader returns: the cells as they were found, before any column option."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from toolkit.data.column import Column, spell
+from toolkit.data.limits import refuse_dense, refuse_wide
+from toolkit.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A matrix of cells, with what its source says about them. Columns are given by position."""
+
+    X: Any
+    """A 2-D array, dense or sparse, of numbers; NaN is a missing cell. A DataFrame is accepted too."""
+    y: Any = None
+    """The labels, where the source keeps them apart from the columns."""
+    names: Sequence[str] = ()
+    """Empty where the source does not name its columns."""
+    texts: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """The values of each text column, whose cells in X are positions among them."""
+    nominal: Collection[int] = ()
+    """The columns that the source declares to be categories."""
+    target: int | None = None
+    """The column that the source declares to be the label."""
+    usual_target: int | None = None
+    """The label by the format's custom, used when no column is named like one."""
+    ignored: Collection[int] = ()
+    """The columns that the source declares not to be features."""
+    y_name: str = "class"
+    decimal: str = "."
+    """The decimal mark of any numbers among `texts`."""
+    first_index: int | None = None
+    """For a sparse format that does not state its width: the index that the file gives the first column."""
+    layout: Mapping[str, object] = field(default_factory=dict)
+    """How the source was understood, for `toolkit data`."""
+    notes: tuple[str, ...] = ()
+    locate: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where a user finds a row of X, such as "line 12"."""
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Any], **fields: Any) -> "Table":
+        """From one `Column`, list, array or Series for each column."""
+        n_rows = len(Column.of(columns[0]).values) if columns else 0
+        refuse_dense(n_rows, len(columns), "The table")
+        X = np.empty((n_rows, len(columns)), order="F")
+        texts = {}
+        for position, column in enumerate(map(Column.of, columns)):
+            X[:, position] = column.values
+            if column.texts is not None:
+                texts[position] = column.texts
+        return cls(X, texts=texts, **fields)
+
+    def name(self, position: int) -> str:
+        name = self.names[position] if self.names else ""
+        return name or f"column{position + (self.first_index or 0)}"
+
+    def column(self, position: int) -> Column:
+        cells = self.X[:, [position]].toarray().ravel() if sparse.issparse(self.X) else self.X[:, position]
+        return Column(cells.astype(np.float64, copy=False), self.texts.get(position))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Only the rows at these positions."""
+        y = None if self.y is None else Column.of(self.y).take(rows)
+        return replace(self, X=self.X[rows], y=y, locate=lambda row: self.locate(int(rows[row])))
+
+
+def as_table(loaded: Any) -> Table:
+    """Check what a reader or a loader returned, and give X and y one form each."""
+    if isinstance(loaded, tuple | list) and len(loaded) == 2:
+        loaded = Table(*loaded)
+    elif hasattr(loaded, "iloc"):
+        loaded = Table(loaded)
+    if not isinstance(loaded, Table):
+        raise InputError(f"Expected (X, y) or a Table, not {type(loaded).__name__}.")
+    table = _with_numeric_cells(loaded)
+    n_rows, n_columns = table.X.shape
+    if not n_rows or not n_columns:
+        raise InputError(f"There are no data: {n_rows} rows of {n_columns} columns.")
+    refuse_wide(n_columns, "The table")
+    if len(table.names) not in (0, n_columns):
+        raise InputError(f"There are {len(table.names)} names for {n_columns} columns.")
+    y = None if table.y is None else Column.of(table.y)
+    if y is not None and len(y.values) != n_rows:
+        raise InputError(f"There are {len(y.values):,} labels for {n_rows:,} rows.")
+    return replace(table, y=y, names=[spell(name) for name in table.names])
+
+
+def _with_numeric_cells(table: Table) -> Table:
+    X = table.X
+    if hasattr(X, "iloc"):
+        series = [cells for _, cells in X.items()]
+        nominal = [position for position, cells in enumerate(series) if cells.dtype.name == "category"]
+        names = list(X.columns) if any(isinstance(name, str) for name in X.columns) else []
+        table = replace(table, names=table.names or names, nominal={*table.nominal, *nominal})
+    else:
+        X = X if sparse.issparse(X) else np.asarray(X)
+        if X.ndim != 2 or X.dtype.kind == "c":
+            raise InputError(f"X must be a 2-D array of real values, not {X.dtype} of shape {X.shape}.")
+        if sparse.issparse(X):
+            return replace(table, X=sparse.csr_array(X, dtype=np.float64))
+        refuse_dense(X.shape[0], X.shape[1], "X")
+        if X.dtype.kind in "biuf":
+            return replace(table, X=X)
+        series = list(X.T)
+    converted = Table.from_columns(series)
+    return replace(table, X=converted.X, texts=converted.texts)

@@ -1,0 +1,84 @@
+"""Tell numbers from categories in columns that arrived as text, and refuse those that are neither."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from toolkit.data.column import Column, parse_number, spell
+from toolkit.data.roles import as_typed, yaml_text
+from toolkit.data.table import Table
+from toolkit.errors import InputError
+
+NOT_A_NUMBER = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
+"""Missing among numbers. Among words they are words: NA may be North America."""
+
+_FORMATTED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
+_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?")
+_ROWS_TO_TELL_AN_ID = 8
+
+
+def tidy(column: Column, table: Table, missing: Sequence[object]) -> Column:
+    """Blank out the `missing` words, and make numbers of a column that then holds nothing else."""
+    if column.texts is None:
+        return column
+    markers = {spell(marker) for marker in missing}
+    column = column.respell([None if text in markers else text for text in map(spell, column.texts)])
+    texts = column.texts or ()
+    numbers = [np.nan if text in NOT_A_NUMBER else parse_number(text, table.decimal) for text in texts]
+    values = np.array(numbers, dtype=np.float64)
+    if None in numbers or (texts and np.isnan(values).all()) or _has_long_integers(texts):
+        return column
+    return Column(column.translate(values))
+
+
+def read_feature(column: Column, table: Table, position: int) -> tuple[Column, list[str]]:
+    """A tidied text column whose kind nobody declared, as numbers or categories, and any doubts about it."""
+    texts = column.texts or ()
+    counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp), minlength=len(texts))
+    numbers = np.array([parse_number(text, table.decimal) for text in texts], dtype=np.float64)
+    is_number = ~np.isnan(numbers) & (counts > 0)
+    is_word = np.isnan(numbers) & (counts > 0) & [text not in NOT_A_NUMBER for text in texts]
+    if is_number.any() and not is_word.any():
+        return Column(column.translate(numbers)), []
+
+    name, typed = table.name(position), as_typed(table, position)
+    words = [texts[at] for at in np.flatnonzero(is_word)]
+    if words and all(_DATE.fullmatch(word) for word in words):
+        raise InputError(
+            f"The column '{name}' holds dates, such as '{words[0]}'. Add `drop: [{typed}]`, or "
+            f"`categorical: [{typed}]` to make each date a category."
+        )
+    mostly_numbers = counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > len(words)
+    if words and (mostly_numbers or all(_FORMATTED_NUMBER.fullmatch(word) for word in words)):
+        row = int(np.flatnonzero(column.translate(is_word) == 1)[0])
+        word = texts[int(column.values[row])]
+        raise InputError(
+            f"The column '{name}' looks numeric, but {table.locate(row)} has '{word[:60]}'. "
+            f"{_how_to_settle(word)}, or `categorical: [{typed}]` if the column holds categories."
+        )
+
+    distinct, filled = int((counts > 0).sum()), int(counts.sum())
+    if distinct == filled >= _ROWS_TO_TELL_AN_ID:
+        raise InputError(
+            f"The column '{name}' has a different text in every row, so it is likely an id. "
+            f"Add `drop: [{typed}]`, or `categorical: [{typed}]` to keep it."
+        )
+    if distinct == filled > 2 or distinct > max(filled / 2, 20):
+        return column, [
+            f"The column '{name}' has {distinct:,} different texts in {filled:,} rows. "
+            f"If it is an id, add `drop: [{typed}]` or `groups: {typed}`."
+        ]
+    return column, []
+
+
+def _has_long_integers(texts: Sequence[str]) -> bool:
+    return any(len(text) > 15 and text.isdigit() for text in texts)
+
+
+def _how_to_settle(word: str) -> str:
+    if re.fullmatch(r"[-+]?\d[\d.,' ]*", word):
+        return 'Correct it, or say how numbers are written, as in `decimal: ","` or `thousands: ","`'
+    if _FORMATTED_NUMBER.fullmatch(word):
+        return "Save the column as plain numbers"
+    return f"Correct it, or add `missing: [{yaml_text(word[:60])}]` if it marks a missing cell"
