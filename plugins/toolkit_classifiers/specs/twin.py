@@ -1,3 +1,51 @@
-from toolkit import ClassifierSpec
+"""Names and default grids of the twin and proximal SVMs."""
 
-SPECS: list[ClassifierSpec] = []
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from toolkit import ClassifierSpec
+from toolkit.specs import Grid
+
+
+def _powers(low: int, high: int, step: int) -> list[float]:
+    return [2.0**power for power in range(low, high + 1, step)]
+
+
+def _grid(linear: Grid, kernel: Grid) -> Callable[..., Grid]:
+    """One grid for the linear form, and a coarser one, with gamma, for a kernel."""
+
+    def grid(
+        n_labeled: int, n_samples: int, n_features: int, params: Mapping[str, Any] | None = None
+    ) -> Grid:
+        if (params or {}).get("kernel", "linear") == "linear":
+            return linear
+        return {**kernel, "gamma": [scale / n_features for scale in _powers(-1, 5, 2)]}
+
+    return grid
+
+
+_TWIN = _grid(
+    {"c1": _powers(-8, 4, 2), "c3": _powers(-8, 4, 4)}, {"c1": _powers(-6, 2, 4), "c3": _powers(-8, 0, 4)}
+)
+
+SPECS = [
+    ClassifierSpec(name.lower(), f"toolkit_classifiers:{name}", grid, description=description)
+    for name, grid, description in [
+        ("TWSVM", _TWIN, "Twin SVM"),
+        ("LSTSVM", _TWIN, "Least-squares twin SVM"),
+        ("PTSVM", _TWIN, "Recursive projection twin SVM"),
+        ("LSPTSVM", _TWIN, "Least-squares recursive projection twin SVM"),
+        (
+            "MVSVM",
+            _grid({"beta": _powers(-14, 4, 1)}, {"beta": _powers(-14, 4, 2)}),
+            "Multi-weight vector projection SVM",
+        ),
+        (
+            "GEPSVM",
+            _grid({"delta": _powers(-16, 8, 2)}, {"delta": _powers(-16, 4, 4)}),
+            "Generalised eigenvalue proximal SVM",
+        ),
+        ("PSVM", _grid({"nu": _powers(-8, 8, 1)}, {"nu": _powers(-4, 12, 2)}), "Proximal SVM"),
+        ("LSSVM", _grid({"C": _powers(-8, 8, 1)}, {"C": _powers(-4, 12, 2)}), "Least-squares SVM"),
+    ]
+]

@@ -1,0 +1,149 @@
+"""Twin SVMs with projection axes. S is a class's scatter, and D the other class's rows less its mean."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .base import COUNT
+from .multiclass import Pair
+from .nearest import PenalisedTwin, Settings, Side
+from .recursion import deflate, recursive_axes
+from .rows import Rows
+from .whitening import Whitener, add_ridge, cholesky, scatter_factors, whiten_all
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ProjectionTwin(PenalisedTwin):
+    """The parameters of the two recursive methods."""
+
+    n_axes: int = 1
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **PenalisedTwin._parameter_constraints,
+        "n_axes": [COUNT],
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PTSVM(ProjectionTwin):
+    """Projection twin SVM: on each axis a class is compact and the other lies at least 1 from its mean.
+
+    w minimises 1/2 w'Sw + c3/2 |w|^2 + c1 sum max(0, 1 - Dw), orthogonally to the earlier axes.
+
+    Parameters
+    ----------
+    c1, c2 : float
+        Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
+    c3, c4 : float
+        The ridges, likewise. c4=None uses c3.
+    unit_distance : bool
+        Scale w to unit length before comparing distances.
+    n_axes : int, default=1
+        The most axes for a class.
+    kernel : {"linear", "rbf", "poly"}, default="linear"
+    gamma, degree, coef0 : default="scale", 3, 1.0
+        The kernel's parameters, as in `sklearn.svm.SVC`.
+    n_basis : int, float or None, default=None
+        Count or share of the rows in a reduced kernel's basis, drawn with `random_state` (default 0).
+    multi_class : {"ovo", "ovr"}, default="ovo"
+
+    Attributes
+    ----------
+    classes_, n_features_in_ : as in scikit-learn.
+    rules_ : list of Rule
+        The weights and offsets of each binary problem, on the features of `feature_map_`.
+
+    References
+    ----------
+    Chen, Yang, Ye and Liang (2011), Recursive projection twin support vector machine via within-class
+    variance minimization.
+
+    Examples
+    --------
+    >>> PTSVM().fit([[0, 0], [1, 1], [2, 2], [0, 5], [1, 4], [2, 6]], list("aaabbb")).predict([[1, 5]])
+    array(['b'], dtype='<U1')
+    """
+
+    c1: float = 0.25
+    c3: float = 0.25
+
+    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        axes = []
+        for ridge, penalties in settings.by_ridge():
+            factor = cholesky(add_ridge(own.scatter.copy(), ridge))
+            solve = partial(_hinge_axes, whiten_all(factor, other.minus(own.mean)), penalties)
+            axes.append(recursive_axes(pair, Whitener([factor] * len(penalties)), settings.n_axes, solve))
+            del solve  # frees the whitened rows before the next are made
+        return Side.of_axes(own, np.concatenate(axes))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LSPTSVM(ProjectionTwin):
+    """Least-squares projection twin SVM: each axis is a weighted, regularised Fisher direction.
+
+    w minimises 1/2 w'Sw + c3/2 |w|^2 + c1/2 |1 - Dw|^2, orthogonally to the earlier axes.
+
+    Parameters
+    ----------
+    c1, c2 : float
+        Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
+    c3, c4 : float
+        The ridges, likewise. c4=None uses c3.
+    unit_distance : bool
+        Scale w to unit length before comparing distances.
+    n_axes : int, default=1
+        The most axes for a class.
+    kernel : {"linear", "rbf", "poly"}, default="linear"
+    gamma, degree, coef0 : default="scale", 3, 1.0
+        The kernel's parameters, as in `sklearn.svm.SVC`.
+    n_basis : int, float or None, default=None
+        Count or share of the rows in a reduced kernel's basis, drawn with `random_state` (default 0).
+    multi_class : {"ovo", "ovr"}, default="ovo"
+
+    Attributes
+    ----------
+    classes_, n_features_in_ : as in scikit-learn.
+    rules_ : list of Rule
+        The weights and offsets of each binary problem, on the features of `feature_map_`.
+
+    References
+    ----------
+    Shao, Deng and Yang (2012), Least squares recursive projection twin support vector machine for
+    classification.
+
+    Examples
+    --------
+    >>> LSPTSVM().fit([[0, 0], [1, 1], [2, 2], [0, 5], [1, 4], [2, 6]], list("aaabbb")).predict([[1, 5]])
+    array(['b'], dtype='<U1')
+    """
+
+    c1: float = 0.25
+    c3: float = 0.25
+
+    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        axes = []
+        for span, whitener in scatter_factors(own, other, settings.c, settings.ridge):
+            gap = whitener.whiten(other.mean - own.mean)
+            solve = partial(_least_squares_axes, gap, settings.c[span] * other.count)
+            axes.append(recursive_axes(pair, whitener, settings.n_axes, solve))
+        return Side.of_axes(own, np.concatenate(axes))
+
+
+def _hinge_axes(V: np.ndarray, penalties: np.ndarray, blocked: np.ndarray) -> np.ndarray:
+    from .box_qp import hinge_path  # numba takes long to import
+
+    if not blocked.shape[1]:
+        return hinge_path(V, penalties)
+    solutions, deflated = [], np.empty_like(V)
+    for c, units in zip(penalties, blocked, strict=True):
+        np.subtract(V, np.matmul(V @ units.T, units, out=deflated), out=deflated)
+        solutions.append(hinge_path(deflated, np.array([c])))
+    return np.concatenate(solutions)
+
+
+def _least_squares_axes(gap: np.ndarray, mass: np.ndarray, blocked: np.ndarray) -> np.ndarray:
+    # D'D = S_other + m dd' and D'e = m d, so u minimises |u|^2 + c m (1 - gap'u)^2.
+    gap = deflate(gap, blocked) if blocked.shape[1] else gap
+    return gap / (1 / mass + np.einsum("kn,kn->k", gap, gap))[:, None]

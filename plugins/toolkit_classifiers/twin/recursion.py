@@ -1,0 +1,51 @@
+"""Orthogonal projection axes, found one after another."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .multiclass import Pair
+from .whitening import Whitener
+
+# The share of the gap between the class means, or of the features' size, below which a gap is rounding.
+EXHAUSTED = 1e-8
+EQUAL_MEANS = 1e-13
+
+
+def recursive_axes(
+    pair: Pair, whitener: Whitener, n_axes: int, solve: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """(problems, axes, features): raw solutions, each orthogonal to those before; zero once none is left.
+
+    Deflating both classes by the earlier axes W equals solving under W'w = 0, that is (L^-1 W)'u = 0. So one
+    factor serves every axis: `solve(blocked)` returns each problem's u orthogonal to its rows of `blocked`.
+    """
+    gap = pair.negative.mean - pair.positive.mean
+    shape = len(whitener.factors), min(n_axes, len(gap)), len(gap)
+    axes, units, blocked = np.zeros((3, *shape))
+    if (np.abs(gap) <= EQUAL_MEANS * (np.abs(pair.positive.mean) + np.sqrt(pair.variances()))).all():
+        return axes
+    axes[:, 0] = whitener.weights(solve(blocked[:, :0]))
+    for found in range(1, shape[1]):
+        units[:, found - 1] = _unit(axes[:, found - 1])
+        # The solution is zero once the axes hold the whole gap between the means.
+        remaining = np.linalg.norm(deflate(gap, units[:, :found]), axis=1) > EXHAUSTED * np.linalg.norm(gap)
+        if not remaining.any():
+            break
+        newest = whitener.whiten(units[:, found - 1])
+        blocked[:, found - 1] = _unit(deflate(newest, blocked[:, : found - 1]))
+        weights = whitener.weights(solve(blocked[:, :found]))
+        axes[remaining, found] = deflate(weights, units[:, :found])[remaining]
+    return axes
+
+
+def deflate(rows: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Remove from each row its problem's orthonormal `units`; twice, as once leaves rounding behind."""
+    for _ in range(2):
+        rows = rows - ((units @ rows[..., None]) * units).sum(axis=1)
+    return rows
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
