@@ -1,4 +1,4 @@
-"""The error that users see as a message and exit status 2, never as a traceback."""
+"""The errors that users see as a message, never as a traceback."""
 
 import difflib
 from collections.abc import Iterable
@@ -32,3 +32,7 @@ def suggest(word: object, choices: Iterable[object]) -> str:
 def one_line(error: BaseException) -> str:
     """An exception as `Type: message`, on one line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
+
+
+class RunError(RuntimeError):
+    """The surroundings of a run failed it, such as a full disk or a lost scheduler. Finished cells are kept."""

@@ -1,0 +1,1 @@
+"""The commands: parse, call the library, print. Each imports what it needs when it runs."""

@@ -1,0 +1,34 @@
+"""`toolkit list`."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+
+def list_plugins(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """List the classifiers, datasets, readers and metrics, and any broken plugin."""
+    from toolkit.registry import Registry
+
+    registry = Registry()
+    sections = {
+        f"{catalogue.kind}s": [
+            {"name": spec.name, "plugin": plugin, "description": spec.description}
+            for spec, plugin in catalogue.entries()
+        ]
+        for catalogue in registry.catalogues
+    }
+    if as_json:
+        print(json.dumps(sections | {"broken": [asdict(broken) for broken in registry.broken]}, indent=2))
+        return
+    for title, rows in sections.items():
+        width = max((len(row["name"]) for row in rows), default=0)
+        for plugin in dict.fromkeys(row["plugin"] for row in rows):
+            print(f"{title.capitalize()} from {plugin}")
+            for row in rows:
+                if row["plugin"] == plugin:
+                    print(f"  {row['name']:{width}}  {row['description']}".rstrip())
+            print()
+    for broken in registry.broken:
+        print(f"Broken plugin {broken.plugin}: {broken.cause}")

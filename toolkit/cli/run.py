@@ -1,0 +1,90 @@
+"""`toolkit init`, `run` and `report`."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolkit.errors import InputError
+
+if TYPE_CHECKING:
+    from toolkit.experiment.filling import Workload
+    from toolkit.publishing import Published
+
+
+def init(file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("benchmark.yaml")) -> None:
+    """Write a commented benchmark.yaml to start from."""
+    from importlib.resources import files
+
+    try:
+        with file.open("xb") as target:
+            target.write(files("toolkit.cli").joinpath("starter.yaml").read_bytes())
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}. Give another name: toolkit init other.yaml") from None
+    print(f"Wrote {file}. Run it with: toolkit run {file}")
+
+
+def run(
+    file: Annotated[Path, typer.Argument(help="The YAML file of the comparison.")],
+    out: Annotated[
+        Path | None, typer.Option(help="Output folder. Default: results/<name> beside FILE.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", help="Worker processes. Default: every core.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the file and count the work only.")
+    ] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Run every cell again, stored or not.")] = False,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
+) -> None:
+    """Run what is not yet stored, then report."""
+    from toolkit.runner import Comparison
+
+    comparison = Comparison.read(file, out)
+    if dry_run:
+        _show_work(comparison.dry_run(fresh))
+        return
+    try:
+        published = comparison.run(jobs, fresh, scheduler)
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. Finished cells are kept, and the same command goes on from them.", file=sys.stderr
+        )
+        raise typer.Exit(130) from None
+    _show(published)
+
+
+def report(folder: Annotated[Path, typer.Argument(help="The output folder of a run.")]) -> None:
+    """Report again from the store, also from a partial one."""
+    from toolkit.publishing import publish
+    from toolkit.store.database import open_store
+
+    with open_store(folder) as store:
+        _show(publish(store))
+
+
+def _show(published: "Published") -> None:
+    from toolkit.report.terminal import render_terminal
+
+    is_terminal = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if is_terminal else 110
+    print(render_terminal(published.report, width, is_terminal))
+    print(f"Report: {published.folder / 'report.html'}", file=sys.stderr)
+    if published.results.failures:
+        raise typer.Exit(1)
+
+
+def _show_work(workloads: "list[Workload]") -> None:
+    from dataclasses import astuple
+
+    from tabulate import tabulate
+
+    headers = ["dataset", "partition", "classifier", "grid points", "cells", "stored", "fits to make"]
+    print(tabulate(map(astuple, workloads), headers, disable_numparse=[0, 1, 2], intfmt=","))
+    cells, stored, fits = (
+        sum(getattr(each, name) for each in workloads) for name in ("cells", "stored", "fits")
+    )
+    print(f"\n{cells:,} cells: {stored:,} stored, {cells - stored:,} to run, with {fits:,} fits.")

@@ -1,0 +1,1 @@
+"""Find, fingerprint and load the code that a config names."""

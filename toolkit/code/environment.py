@@ -1,0 +1,94 @@
+"""What this interpreter would import, and a digest of each part of it."""
+
+import functools
+import hashlib
+import importlib.metadata
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+
+LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}
+"""Import name -> distribution. These enter every key by version."""
+
+CORE = Path(__file__).parent.parent
+_EVALUATION = ("evaluation/*.py", "metrics/formulas.py", "metrics/scoring.py")
+
+
+def digest(*parts: bytes | str) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        data = part.encode() if isinstance(part, str) else part
+        hasher.update(len(data).to_bytes(8) + data)
+    return hasher.hexdigest()
+
+
+def digest_files(files: Iterable[Path]) -> str:
+    return digest(*(file.read_bytes() for file in sorted(files)))
+
+
+def is_foundation(top_level: str) -> bool:
+    """Whether a module is one that every key already accounts for."""
+    return top_level in sys.stdlib_module_names or top_level in LIBRARIES or top_level == "toolkit"
+
+
+class Environment:
+    """Looks at the disk, never at `sys.modules`. Make one for each run: it remembers what it saw."""
+
+    def __init__(self) -> None:
+        importlib.invalidate_caches()
+        self._records: dict[Path, list[str]] = {}
+
+    @functools.cached_property
+    def foundation(self) -> dict[str, str]:
+        """The parts that every cell depends on."""
+        parts = {f"library {name}": importlib.metadata.version(name) for name in LIBRARIES.values()}
+        files = (file for pattern in _EVALUATION for file in CORE.glob(pattern))
+        return parts | {"core classifier-bench": digest_files(files)}
+
+    def find(self, name: str, first: Sequence[str] = ()) -> ModuleSpec | None:
+        """Locate a module without importing its parents, looking in the folders `first` before the others."""
+        parent, _, last = name.rpartition(".")
+        if parent:
+            package = self.find(parent, first)
+            folders = list(package.submodule_search_locations or ()) if package else []
+            # By its last name alone: a nested namespace package would look for its parent in sys.modules.
+            return _settle(PathFinder.find_spec(last, folders))
+        nearby = _settle(PathFinder.find_spec(name, list(first)))
+        if nearby and nearby.origin:
+            return nearby
+        finders = (finder for finder in sys.meta_path if not getattr(finder, "serves_snapshot", False))
+        specs = (finder.find_spec(name, None) for finder in finders if hasattr(finder, "find_spec"))
+        installed = _settle(next(filter(None, specs), None))
+        return installed if installed and (installed.origin or not nearby) else nearby
+
+    def installed_digest(self, top_level: str) -> str | None:
+        """A digest of the files that pip recorded for a package; None when pip did not put it there."""
+        spec = self.find(top_level)
+        places = [*(spec.submodule_search_locations or [spec.origin or ""])] if spec else []
+        if not places or (site := Path(places[0]).parent).name not in ("site-packages", "dist-packages"):
+            return None
+        if site not in self._records:
+            self._records[site] = ["\n" + file.read_text("utf-8") for file in site.glob("*.dist-info/RECORD")]
+        starts = (f"{top_level}/", f"{top_level}.")
+        owners = (record for record in self._records[site] if any(f"\n{start}" in record for start in starts))
+        lines = (line for record in owners for line in record.splitlines())
+        hashed = sorted(line for line in lines if line.startswith(starts) and ".pyc," not in line)
+        return digest(*hashed) if hashed else None
+
+    def state(self, part: str) -> str | None:
+        """The present value of a part of a fingerprint; None when it is not here."""
+        kind, _, name = part.partition(" ")
+        if kind == "package":
+            return self.installed_digest(name)
+        if kind == "module":
+            spec = self.find(name)
+            return digest_files([Path(spec.origin)]) if spec and spec.origin else None
+        return self.foundation[part]
+
+
+def _settle(spec: ModuleSpec | None) -> ModuleSpec | None:
+    """Freeze a namespace package's folders, which would otherwise be looked up again on sys.path."""
+    if spec and spec.submodule_search_locations is not None:
+        spec.submodule_search_locations = list(spec.submodule_search_locations)
+    return spec

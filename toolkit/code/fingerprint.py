@@ -1,0 +1,98 @@
+"""Everything that a class or function depends on, as parts with digests."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolkit.code.environment import Environment, digest, is_foundation
+from toolkit.code.imports import find_imports
+
+
+@dataclass(frozen=True)
+class Module:
+    """A local module as it was when the run was planned."""
+
+    path: str
+    source: bytes
+    is_package: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    parts: dict[str, str] = field(default_factory=dict)
+    """What a worker must have the same of: "library numpy", "package x", "module x.y", with its value."""
+    snapshot: dict[str, Module] = field(default_factory=dict)
+    """Local modules by name. Workers run these bytes, so an edit during a run cannot reach a stored score."""
+    folder: str | None = None
+    """Where a local file's own imports are found."""
+
+    @property
+    def digest(self) -> str:
+        local = {name: digest(module.source) for name, module in self.snapshot.items()}
+        return digest(repr((sorted(self.parts.items()), sorted(local.items()))))
+
+
+def take_fingerprint(
+    module: str, environment: Environment, file: Path | None = None, search: Sequence[str] = ()
+) -> Fingerprint:
+    """Follow the imports of `module`: by source within its own project, by pip's record beyond it.
+
+    A local module is given as `file`, with the folders that it imports from in `search`, its own first.
+    """
+    found = Fingerprint(dict(environment.foundation), folder=search[0] if search else None)
+    own_top_level = module.partition(".")[0]
+    waiting, seen, swept = [module], set(), set()
+    while waiting:
+        name = waiting.pop()
+        top_level = name.partition(".")[0]
+        if name in seen or is_foundation(top_level):
+            continue
+        seen.add(name)
+        waiting += [name.rpartition(".")[0]] if "." in name else []
+        spec = environment.find(name, search)
+        origin = file if file and name == module else Path(spec.origin) if spec and spec.origin else None
+        is_package = bool(spec and spec.submodule_search_locations is not None)
+        if name.endswith(".*"):
+            package = environment.find(name[:-2], search)
+            for folder in (package and package.submodule_search_locations) or ():
+                waiting += [f"{name[:-2]}.{path.stem}" for path in Path(folder).glob("*.py")]
+        if origin is None or not origin.is_file():
+            continue
+        is_local = origin == file or _is_local(origin, name, search)
+        if not is_local and (installed := environment.installed_digest(top_level)):
+            found.parts[f"package {top_level}"] = installed
+            if top_level != own_top_level:
+                continue
+        source = origin.read_bytes()
+        if is_local and origin.suffix == ".py":
+            found.snapshot[name] = Module(str(origin), source, is_package)
+        else:
+            found.parts[f"module {name}"] = digest(source)
+        if origin.suffix != ".py":
+            continue
+        package_name = name if is_package else name.rpartition(".")[0]
+        imports = find_imports(source, package_name)
+        waiting += imports.modules
+        if imports.dynamic:
+            # It may load any module of its package or, being a lone local file, of its folder.
+            root = origin.parents[package_name.count(".")]
+            if (package_name or is_local) and root not in swept:
+                swept.add(root)
+                waiting += _modules_under(root, f"{top_level}." if package_name else "")
+    return found
+
+
+def _is_local(origin: Path, name: str, search: Sequence[str]) -> bool:
+    depth = name.count(".") + (origin.stem == "__init__")
+    return str(origin.parents[depth]) in search
+
+
+def _modules_under(root: Path, prefix: str) -> Iterator[str]:
+    for folder, subfolders, files in os.walk(root):
+        is_environment = "pyvenv.cfg" in files or "conda-meta" in subfolders
+        subfolders[:] = [] if is_environment else [name for name in subfolders if name.isidentifier()]
+        package = prefix + "".join(f"{part}." for part in Path(folder).relative_to(root).parts)
+        for file in files:
+            if file.endswith(".py"):
+                yield (package + file.removesuffix(".py")).removesuffix(".__init__")

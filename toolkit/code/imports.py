@@ -1,0 +1,41 @@
+"""Read from a module's source what it imports, without running it."""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from importlib.util import resolve_name
+
+_BY_NAME = {"import_module", "__import__"}
+
+
+@dataclass(frozen=True)
+class Imports:
+    modules: frozenset[str]
+    """Absolute names. `from a import b` gives a.b, which may turn out not to be a module."""
+    dynamic: bool
+    """It also imports modules whose names are computed, or lazily from a stub."""
+
+
+def find_imports(source: bytes, package: str) -> Imports:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return Imports(frozenset(), False)
+    names, dynamic = [], False
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = "." * node.level + (f"{node.module}." if node.module else "")
+            names += [base + alias.name for alias in node.names]
+        elif isinstance(node, ast.Call):
+            called = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+            argument = getattr(node.args[0], "value", None) if node.args else None
+            if called in _BY_NAME and isinstance(argument, str):
+                names.append(argument)
+            elif called in _BY_NAME or called == "attach_stub":
+                dynamic = True
+    depth = package.count(".") + 1 if package else 0
+    reachable = (name for name in names if len(name) - len(name.lstrip(".")) <= depth)
+    return Imports(frozenset(resolve_name(name, package) for name in reachable), dynamic)

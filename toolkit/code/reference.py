@@ -1,0 +1,118 @@
+"""Resolve "module:Class" and "file.py:Class" to code that any worker can load."""
+
+import contextlib
+import functools
+import importlib
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from toolkit.code.environment import Environment, is_foundation
+from toolkit.code.fingerprint import Fingerprint, take_fingerprint
+from toolkit.code.snapshot import Snapshot
+from toolkit.errors import InputError, one_line, suggest
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    module: str
+    attribute: str
+    fingerprint: Fingerprint
+    place: str
+    """As typed. Two copies of one file are different code, since each may read the files beside it."""
+
+    @functools.cached_property
+    def origin(self) -> str:
+        """Names the module, with all that it depends on."""
+        return f"{Path(self.place).as_posix()}:{self.fingerprint.digest}"
+
+    @property
+    def identity(self) -> str:
+        return f"{self.origin}:{self.attribute}"
+
+    def load(self) -> Any:
+        """Import it. Local code needs its `Snapshot` to be active."""
+        return functools.reduce(getattr, self.attribute.split("."), importlib.import_module(self.module))
+
+
+class Resolver:
+    """Imports what a config names, to check it, and takes its fingerprint."""
+
+    def __init__(self, folder: Path) -> None:
+        self.environment = Environment()
+        self._folder = folder
+        self._modules: dict[str, tuple[str, Fingerprint, Snapshot]] = {}
+
+    @contextlib.contextmanager
+    def open(self, reference: str) -> Iterator[tuple[Code, Any]]:
+        """Yield the code and the object that it names, which may be used within the block."""
+        place, _, attribute = reference.rpartition(":")
+        if not place or not attribute:
+            raise InputError(f"write '{reference}' as 'module:Class' or 'file.py:Class'.")
+        # What a module prints belongs with the diagnostics, not with the results.
+        with contextlib.redirect_stdout(sys.stderr):
+            if place not in self._modules:
+                self._modules[place] = (
+                    self._open_file(place) if place.endswith(".py") else self._open_module(place)
+                )
+            module, fingerprint, snapshot = self._modules[place]
+            code = Code(module, attribute, fingerprint, place)
+            with snapshot.active():
+                yield code, self._load(code)
+
+    def _open_module(self, module: str) -> tuple[str, Fingerprint, Snapshot]:
+        if not all(part.isidentifier() for part in module.split(".")):
+            raise InputError(f"'{module}' is not a module's name. A file's name must end in .py.")
+        fingerprint = take_fingerprint(module, self.environment)
+        return module, fingerprint, Snapshot(fingerprint)
+
+    def _open_file(self, place: str) -> tuple[str, Fingerprint, Snapshot]:
+        file = (self._folder / Path(place).expanduser()).resolve()
+        if not file.is_file():
+            nearby = (path.name for path in file.parent.glob("*.py"))
+            raise InputError(f"there is no file {file}. {suggest(file.name, nearby)}")
+        root, names = file.parent, [] if file.stem == "__init__" else [file.stem.replace(".", "_")]
+        while (root / "__init__.py").exists() and root.name.isidentifier():
+            root, names = root.parent, [root.name, *names]
+        module = ".".join(names)
+        if is_foundation(names[0]):
+            module = f"local_{names[-1]}"
+        search = list(dict.fromkeys([str(root), str(file.parent)]))
+        fingerprint = take_fingerprint(module, self.environment, file, search)
+        snapshot, before = Snapshot(fingerprint), set(sys.modules)
+        with snapshot.active():
+            self._load(Code(module, "__name__", fingerprint, place))
+        # Research code often extends sys.path; what it finds there is its own code too.
+        if added := [str(Path(folder).absolute()) for folder in snapshot.folders if folder not in search]:
+            fingerprint = take_fingerprint(module, self.environment, file, [*search, *added])
+            for name in fingerprint.snapshot.keys() - before:
+                sys.modules.pop(name, None)
+            snapshot = Snapshot(fingerprint)
+        return module, fingerprint, snapshot
+
+    def _load(self, code: Code) -> Any:
+        try:
+            module = importlib.import_module(code.module)
+            if not hasattr(module, name := code.attribute.partition(".")[0]):
+                public = (each for each in dir(module) if each[0].isupper())
+                raise InputError(f"{code.place} has no '{name}'. {suggest(name, public)}")
+            return code.load()
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{code.place} cannot be imported: {self._explain(error, code)}") from None
+
+    def _explain(self, error: BaseException, code: Code) -> str:
+        local_files = {module.path for module in code.fingerprint.snapshot.values()}
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in local_files
+        ]
+        where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+        if not isinstance(error, ModuleNotFoundError):
+            return f"{one_line(error)}{where}."
+        if error.name == code.module and (self._folder / f"{code.module}.py").exists():
+            return f"it is not installed. For the file beside the config, write '{code.module}.py:{code.attribute}'."
+        return f"{error}{where}. Install it, or correct the name."

@@ -1,0 +1,74 @@
+"""The code that a worker has loaded."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from toolkit.code.environment import Environment
+from toolkit.code.reads import ReadLog
+from toolkit.code.reference import Code
+from toolkit.code.snapshot import Snapshot
+
+
+class DifferentCode(RuntimeError):
+    """A worker would not run what the cell's key describes."""
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self._environment = Environment()
+        self._reads = ReadLog()
+        self._snapshots: dict[str, Snapshot] = {}
+        self._loaded: dict[str, Any] = {}
+        self._fingerprinted: dict[str, set[str]] = {}
+
+    def load(self, code: Code) -> None:
+        if code.identity in self._loaded:
+            return
+        if code.origin not in self._snapshots:
+            snapshot = Snapshot(code.fingerprint)
+            with snapshot.active():
+                self._verify(code)
+            self._snapshots[code.origin] = snapshot
+            modules = (
+                part.removeprefix("module ") for part in code.fingerprint.parts if part.startswith("module ")
+            )
+            specs = filter(None, map(self._environment.find, modules))
+            self._fingerprinted[code.origin] = {*snapshot.files, *(str(spec.origin) for spec in specs)}
+        with self._running(code):
+            self._loaded[code.identity] = code.load()
+
+    @contextmanager
+    def using(self, code: Code) -> Iterator[Any]:
+        with self._running(code):
+            yield self._loaded[code.identity]
+
+    def files_read(self, codes: Iterable[Code]) -> dict[str, str]:
+        """What the codes have read that their fingerprints do not cover, with digests."""
+        files: dict[str, str] = {}
+        for code in codes:
+            files |= self._reads.files(code.origin, self._fingerprinted.get(code.origin, ()))
+        return files
+
+    @contextmanager
+    def _running(self, code: Code) -> Iterator[None]:
+        self._reads.reader = code.origin
+        try:
+            with self._snapshots[code.origin].active():
+                yield
+        finally:
+            self._reads.reader = None
+
+    def _verify(self, code: Code) -> None:
+        for part, planned in code.fingerprint.parts.items():
+            kind, _, name = part.partition(" ")
+            found = self._environment.state(part)
+            if found is None:
+                raise DifferentCode(
+                    f"{name} is missing from {sys.prefix}, or is installed there in another way"
+                )
+            if found != planned and kind == "library":
+                raise DifferentCode(f"{name} has version {found}, but the run was planned with {planned}")
+            if found != planned:
+                raise DifferentCode(f"the code of {name} differs from the code that the run was planned with")

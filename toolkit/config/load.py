@@ -1,0 +1,81 @@
+"""Read and validate a config, from a file or from a Python mapping."""
+
+import os
+import reprlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from toolkit.config.document import MAX_DEPTH, Document, read_document
+from toolkit.config.model import Config
+from toolkit.config.problems import Problems
+from toolkit.errors import InputError, Key
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+
+_EXPECTED = {
+    "model_type": "keys and values, such as {key: value}",
+    "dict_type": "keys and values, such as {key: value}",
+    "list_type": "a list, such as [a, b] or lines that start with '- '",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "string_type": "text",
+    "bool_type": "true or false",
+    "too_short": "at least one entry",
+}
+
+
+def load_config(source: ConfigSource) -> tuple[Config, Document]:
+    if isinstance(source, Mapping):
+        content = _plain(source, ())
+        document = Document(content, "config", Path.cwd(), yaml.safe_dump(content, sort_keys=False))
+        default_name = "benchmark"
+    else:
+        document, default_name = read_document(Path(source)), Path(source).stem
+    problems = Problems(document)
+    try:
+        config = Config.model_validate(document.content)
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            problems.add(*_explain(error))
+    problems.raise_any()
+    return config.model_copy(update={"name": config.name or default_name}), document
+
+
+def _explain(error: ErrorDetails) -> tuple[Key, str]:
+    key: Key = error["loc"]
+    # pydantic ends the path with the member of a union that it tried, such as `list[str]`.
+    names = [part for part in key if isinstance(part, str) and part.isidentifier()]
+    names = [name for name in names if name not in ("str", "int", "float", "bool")]
+    subject = f"{names[-1]}: " if names else ""
+    if isinstance(cause := error.get("ctx", {}).get("error"), Exception):
+        own_key = cause.key if isinstance(cause, InputError) else ()
+        return (*key, *own_key), f"{'' if own_key else subject}{cause}"
+    if error["type"] == "missing":
+        return key, f"`{key[-1]}:` is missing. Add it."
+    found = "an empty value" if error["input"] is None else reprlib.repr(error["input"])
+    expected = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Input should be ")
+    return key, f"{subject}expected {expected}, not {found}."
+
+
+def _plain(value: Any, key: Key) -> Any:
+    """The value as YAML could hold it. Any other object could change without changing a cell's key."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if len(key) <= MAX_DEPTH:
+        if isinstance(value, Mapping):
+            return {_plain(name, key): _plain(item, (*key, name)) for name, item in value.items()}
+        if isinstance(value, list | tuple | range):
+            return [_plain(item, (*key, position)) for position, item in enumerate(value)]
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if value is None or type(value) in (str, int, float, bool):
+            return value
+    raise InputError(
+        f"{Document(None, 'config', Path()).locate(key)}: {reprlib.repr(value)} is not a number, text, list or "
+        "mapping. Name a class as 'module:Class' or 'file.py:Class', and give its arguments in `params`."
+    )

@@ -1,0 +1,1 @@
+"""Evaluate one cell. The source of this package is part of every cell's key."""

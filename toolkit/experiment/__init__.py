@@ -1,0 +1,1 @@
+"""Check a config against the data and the code, and plan its cells."""

@@ -1,0 +1,91 @@
+"""Bring a store up to date with a plan, or say what that would take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from toolkit.config.grids import count_candidates
+from toolkit.evaluation.cell import Cell
+from toolkit.execution.executor import Executor
+from toolkit.execution.progress import Progress
+from toolkit.experiment.plan import Block, Choices, Plan
+from toolkit.store.database import PlannedSplit, Store
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Of one classifier on one task."""
+
+    dataset: str
+    partition: str
+    classifier: str
+    grid_points: int
+    cells: int
+    stored: int
+    fits: int
+    """Still to be made, counting each grid point in each inner fold, however much work they share."""
+
+
+def fill_store(plan: Plan, store: Store, executor: Executor, fresh: bool) -> None:
+    """With `select_on: test` there are two passes: the searches, then a timed fit at each chosen point."""
+    _run_pass(plan, {}, store, executor, fresh)
+    if choices := plan.choose(store.candidate_scores):
+        _run_pass(plan, choices, store, executor, fresh)
+
+
+def _run_pass(plan: Plan, choices: Choices, store: Store, executor: Executor, fresh: bool) -> None:
+    def places(block: Block) -> list[bool]:
+        """Which cells belong to this pass."""
+        return [not choices or key is not None for key in block.search_keys]
+
+    n_cells = n_missing = 0
+    with store.transaction():
+        store.begin_plan(plan.study)
+        for block in plan.blocks(choices):
+            store.add_to_plan(_as_row(block))
+            keys = {cell.key for cell, is_ours in zip(block.cells, places(block), strict=True) if is_ours}
+            missing = [key for key in keys if fresh or not store.holds(key)]
+            store.forget(missing)
+            n_cells, n_missing = n_cells + len(keys), n_missing + len(missing)
+        if n_missing:
+            # Within the transaction, so that a refusal leaves the last run's plan and cells as they were.
+            codes = {
+                code.identity: code for task in plan.tasks for recipe in task.recipes for code in recipe.codes
+            }
+            executor.prepare(list(codes.values()), n_missing)
+
+    def missing_blocks() -> Iterator[list[Cell]]:
+        for block in plan.blocks(choices):
+            ours = {
+                cell.key: cell for cell, is_ours in zip(block.cells, places(block), strict=True) if is_ours
+            }
+            if cells := [cell for key, cell in ours.items() if not store.holds(key)]:
+                yield cells
+
+    with Progress("Best grid points" if choices else "Run", n_cells, n_cells - n_missing) as progress:
+        for cell, outcome, machine in executor.run(missing_blocks()) if n_missing else ():
+            store.put(cell.key, outcome, machine)
+            progress.count(outcome.status == "ok")
+
+
+def _as_row(block: Block) -> PlannedSplit:
+    first = block.cells[0]
+    cells = [(cell.key, search_key) for cell, search_key in zip(block.cells, block.search_keys, strict=True)]
+    test = first.split.test
+    return PlannedSplit(block.task, block.split, first.split_key, test, first.dataset.y[test], cells)
+
+
+def count_work(plan: Plan, store: Store | None) -> list[Workload]:
+    stored = [[0] * len(task.recipes) for task in plan.tasks]
+    if store:
+        for block in plan.blocks({}):
+            for classifier, cell in enumerate(block.cells):
+                stored[block.task][classifier] += store.holds(cell.key)
+    workloads = []
+    for task, counts in zip(plan.study.tasks, stored, strict=True):
+        for contestant, count in zip(task.contestants, counts, strict=True):
+            points = count_candidates(contestant.grid)
+            fits = (task.n_splits - count) * (1 + (points * max(1, task.inner_folds) if points > 1 else 0))
+            workloads.append(
+                Workload(task.dataset, task.partition, contestant.name, points, task.n_splits, count, fits)
+            )
+    return workloads

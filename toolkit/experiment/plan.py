@@ -1,0 +1,100 @@
+"""A checked comparison, and the cells that it consists of."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from toolkit.data.dataset import Dataset
+from toolkit.evaluation.cell import Cell, Recipe, Split
+from toolkit.store import keys
+from toolkit.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTask:
+    dataset: Dataset
+    dataset_key: str
+    splits: Callable[[], Iterable[Split]]
+    recipes: tuple[Recipe, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The cells of one split, one for each classifier. They can share their preprocessing."""
+
+    task: int
+    split: int
+    cells: list[Cell]
+    search_keys: list[str | None]
+    """Of the searches on the test rows that chose the cells' parameters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The grid point with the best mean test score."""
+
+    recipe: Recipe
+    failed_splits: frozenset[int]
+
+
+Choices = Mapping[tuple[int, int], Choice]
+"""By the positions of the task and the classifier."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    study: Study
+    tasks: tuple[PlannedTask, ...]
+
+    @property
+    def n_cells(self) -> int:
+        return sum(task.n_splits * len(task.contestants) for task in self.study.tasks)
+
+    def blocks(self, choices: Choices) -> Iterator[Block]:
+        """Generate the cells. Where a choice has been made, a fit at that point stands in for the search."""
+        for task_index, task in enumerate(self.tasks):
+            for split_index, split in enumerate(task.splits()):
+                split_key = keys.split_key(task.dataset_key, split)
+                block = Block(task_index, split_index, [], [])
+                for classifier, recipe in enumerate(task.recipes):
+                    search_key = None
+                    if (
+                        choice := choices.get((task_index, classifier))
+                    ) and split_index not in choice.failed_splits:
+                        search_key, recipe = keys.cell_key(split_key, recipe), choice.recipe
+                    key = keys.cell_key(split_key, recipe)
+                    block.cells.append(Cell(key, task.dataset, task.dataset_key, split, split_key, recipe))
+                    block.search_keys.append(search_key)
+                yield block
+
+    def choose(self, stored_scores: Callable[[str], np.ndarray | None]) -> Choices:
+        """For `select_on: test`: pick each classifier's grid point from its stored searches."""
+        from toolkit.evaluation.tuning import best_candidate, list_candidates
+
+        choices = {}
+        for task_index, task in enumerate(self.tasks):
+            searching = [
+                (at, recipe)
+                for at, recipe in enumerate(task.recipes)
+                if recipe.tuner and recipe.tuner.on_test
+            ]
+            split_keys = (
+                [keys.split_key(task.dataset_key, split) for split in task.splits()] if searching else []
+            )
+            for classifier, recipe in searching:
+                merits = [stored_scores(keys.cell_key(key, recipe)) for key in split_keys]
+                if finished := [scores for scores in merits if scores is not None]:
+                    best = list_candidates(recipe.grid)[best_candidate(finished)]
+                    failed = frozenset(index for index, scores in enumerate(merits) if scores is None)
+                    choices[task_index, classifier] = Choice(_at_point(recipe, best), failed)
+        return choices
+
+
+def with_key(recipe: Recipe) -> Recipe:
+    return replace(recipe, key=keys.recipe_key(recipe))
+
+
+def _at_point(recipe: Recipe, point: dict[str, Any]) -> Recipe:
+    return with_key(replace(recipe, grid={name: [value] for name, value in point.items()}, tuner=None))

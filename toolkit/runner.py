@@ -1,0 +1,110 @@
+"""From a config to a report. The numeric libraries are imported late, so that workers can start meanwhile."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toolkit.config.load import ConfigSource, load_config
+from toolkit.errors import InputError
+from toolkit.execution.executor import Executor
+from toolkit.execution.local import LocalExecutor
+from toolkit.execution.progress import tell
+from toolkit.registry import Registry
+from toolkit.store.location import FILE_NAME, default_folder
+
+if TYPE_CHECKING:
+    from toolkit.config.document import Document
+    from toolkit.config.model import Config
+    from toolkit.experiment.filling import Workload
+    from toolkit.experiment.plan import Plan
+    from toolkit.publishing import Published
+    from toolkit.results import Results
+
+HEAD_START_WORKERS = 2
+Folder = str | os.PathLike[str]
+
+
+def run(
+    config: ConfigSource,
+    out: Folder | None = None,
+    *,
+    jobs: int | None = None,
+    fresh: bool = False,
+    scheduler: str | None = None,
+) -> Results:
+    """Run the cells of a comparison that are not yet stored, write its report, and return its results.
+
+    `config` is the path of a YAML file, or the same content as a dict, whose paths are then relative to the
+    working directory. The other arguments are the options of `toolkit run`. A mistake raises `InputError`
+    before any fit. A cell that fails does not raise: see the `status` column of the result's `scores`.
+    """
+    return Comparison.read(config, out).run(jobs, fresh, scheduler).results
+
+
+@dataclass(frozen=True)
+class Comparison:
+    config: Config
+    document: Document
+    folder: Path
+
+    @classmethod
+    def read(cls, source: ConfigSource, out: Folder | None) -> Comparison:
+        config, document = load_config(source)
+        return cls(
+            config, document, default_folder(document.folder, str(config.name)) if out is None else Path(out)
+        )
+
+    def run(self, jobs: int | None, fresh: bool, scheduler: str | None) -> Published:
+        with contextlib.closing(self._executor(jobs, scheduler)) as executor:
+            if not scheduler and (fresh or not (self.folder / FILE_NAME).exists()):
+                # There is sure to be work, so the workers may as well import while the plan is made.
+                executor.prepare([], HEAD_START_WORKERS)
+            from toolkit.experiment.filling import fill_store
+            from toolkit.publishing import publish
+            from toolkit.store.folder import claim
+
+            plan = self._plan()
+            with claim(self.folder) as store:
+                fill_store(plan, store, executor, fresh)
+                executor.close()
+                return publish(store)
+
+    def dry_run(self, fresh: bool) -> list[Workload]:
+        from toolkit.experiment.filling import count_work
+        from toolkit.store.database import open_store
+
+        plan = self._plan()
+        if fresh or not (self.folder / FILE_NAME).exists():
+            return count_work(plan, None)
+        with open_store(self.folder) as store:
+            return count_work(plan, store)
+
+    def _plan(self) -> Plan:
+        from toolkit.experiment.planning import make_plan
+
+        plan = make_plan(self.config, self.document, Registry())
+        for dataset in plan.study.datasets:
+            for note in dataset.notes:
+                tell(f"Note: {dataset.name}: {note}")
+        for note in plan.study.notes:
+            tell(f"Note: {note}")
+        return plan
+
+    def _executor(self, jobs: int | None, scheduler: str | None) -> Executor:
+        resources = self.config.resources
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
+        if scheduler is None:
+            return LocalExecutor(jobs or resources.jobs, resources.timeout)
+        if importlib.util.find_spec("distributed") is None:
+            raise InputError(
+                "--scheduler needs Dask. Install classifier-bench with its extra: pip install '.[dask]'"
+            )
+        from toolkit.execution.cluster import ClusterExecutor
+
+        return ClusterExecutor(scheduler, resources.timeout, tell)
