@@ -1,3 +1,28 @@
-from toolkit import ClassifierSpec
+"""The representation classifiers."""
 
-SPECS: list[ClassifierSpec] = []
+from toolkit import ClassifierSpec
+from toolkit.specs import Grid
+
+# Ties go to the first candidate, so each list starts with the default.
+BIAS = [0, 1]
+RIDGE: Grid = {"alpha": [0.01, 0.001, 0.1, 1], "bias": BIAS}
+COLLABORATIVE: Grid = {**RIDGE, "rule": ["residual", "regularized"]}
+SPARSE: Grid = {"alpha": [0.01, 0.001, 0.1], "bias": BIAS}
+TWO_PHASE: Grid = {"n_atoms": [30, 5, 10, 20, 60, 120], "gamma": [0.01, 0.1], "bias": BIAS}
+
+
+def _spec(name: str, grid: Grid, description: str, semi_supervised: bool = False) -> ClassifierSpec:
+    return ClassifierSpec(name.lower(), f"toolkit_classifiers:{name}", grid, semi_supervised, description)
+
+
+SPECS = [
+    _spec("NFS", RIDGE, "Nearest feature subspace"),
+    _spec("SRC", SPARSE, "Sparse representation classifier"),
+    _spec("CRC", COLLABORATIVE, "Collaborative representation classifier"),
+    _spec("TPTSSR", TWO_PHASE, "Two-phase test sample sparse representation"),
+    _spec(
+        "ATPCRC", TWO_PHASE, "Active two-phase collaborative representation classifier", semi_supervised=True
+    ),
+    _spec("ActiveSRC", SPARSE, "SRC that also uses unlabelled rows", semi_supervised=True),
+    _spec("ActiveCRC", COLLABORATIVE, "CRC that also uses unlabelled rows", semi_supervised=True),
+]

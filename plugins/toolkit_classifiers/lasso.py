@@ -1,0 +1,304 @@
+"""The lasso, min over a of 1/2 |q - aX|^2 + penalty |a|_1, solved exactly for many samples q.
+
+With c = X (q - aX), a is optimal when c_j = penalty sign(a_j) on its support and |c_j| <= penalty elsewhere.
+The solver keeps the first condition true and admits, one at a time, atoms that break the second. It follows the
+piecewise linear path on which the new atom's own penalty falls to the common one: the dual active-set method of
+Goldfarb and Idnani (1983). Unlike the homotopy in the common penalty (LARS), it needs all of c only once for
+several atoms, and each step lowers the objective, so ties and collinear atoms cannot make it cycle.
+"""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from sklearn.exceptions import ConvergenceWarning
+
+# The optimality conditions hold to this share of the largest |x_j . q|, plus the rounding error of c.
+TOLERANCE = 1e-11
+ROUNDING = 1e-15
+# A code whose rounding error is more than this many tolerances is reported as unsolved.
+WORST_ROUNDING = 1e4
+# Atoms tried for each computation of c.
+SHORTLIST = 16
+
+# Reordering sums lets them use vector instructions; infinities and divisions keep their meaning.
+_compile = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_ABSENT = np.empty((0, 0))
+
+
+class _Support(NamedTuple):
+    """The atoms S in use, in the first `size` places of each array. `factor` is triangular: T'T = (SS')^-1."""
+
+    atoms: np.ndarray
+    weights: np.ndarray
+    signs: np.ndarray
+    factor: np.ndarray
+
+
+def lasso_codes(
+    atoms: np.ndarray, gram: np.ndarray | None, products: np.ndarray, penalty: float
+) -> np.ndarray:
+    """The (samples, atoms) codes, given `products` = QX'. Passing `gram` = XX' trades memory for speed."""
+    penalties = np.full(len(products), penalty)
+    return _codes(atoms, _ABSENT if gram is None else gram, products, penalties, min(atoms.shape), False)
+
+
+def self_representation(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """Row i codes row i of X over the other rows at `penalties[i]`, given `gram` = XX'."""
+    return _codes(_ABSENT, gram, gram, penalties, len(gram), True)
+
+
+def _codes(
+    atoms: np.ndarray,
+    gram: np.ndarray,
+    products: np.ndarray,
+    penalties: np.ndarray,
+    rank: int,
+    skip_own: bool,
+) -> np.ndarray:
+    # One array type, so that numba compiles once.
+    atoms, gram, products, penalties = (
+        np.require(array, np.float64, ["C", "W"]) for array in (atoms, gram, products, penalties)
+    )
+    longest = (gram.diagonal() if len(gram) else np.vecdot(atoms, atoms)).max()
+    slacks = TOLERANCE * np.abs(products).max(axis=1)
+    # Spare places: rounding can admit a collinear atom for a while, and the factor is read four rows at a time.
+    places, room = rank + 4, rank + 8
+    support = _Support(np.zeros(places, np.uintp), np.zeros(room), np.zeros(room), np.zeros((room, room)))
+    work, shortlist = np.zeros((3, room)), np.zeros(SHORTLIST, np.uintp)
+    codes = np.zeros(products.shape)
+    unsolved = 0
+    for row, code in enumerate(codes):
+        problem = products[row], penalties[row], row if skip_own else -1, slacks[row], ROUNDING * longest
+        unsolved += not _solve(atoms, gram, *problem, support, work, shortlist, code)
+    if unsolved:
+        warnings.warn(
+            f"Rounding errors kept the lasso from its optimum on {unsolved} of {len(codes)} samples. "
+            "Scale the features or raise the penalty.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return codes
+
+
+@_compile
+def _solve(
+    atoms: np.ndarray,
+    gram: np.ndarray,
+    products: np.ndarray,
+    penalty: float,
+    banned: int,
+    tolerance: float,
+    rounding: float,
+    support: _Support,
+    work: np.ndarray,
+    shortlist: np.ndarray,
+    code: np.ndarray,
+) -> bool:
+    """Write one sample's code, and say whether it meets the optimality conditions."""
+    used, weights, signs, factor = support
+    column, direction = work[0], work[1]
+    correlations, excesses = np.empty(len(code)), np.empty(len(shortlist))
+    size, solved = np.intp(0), False
+    for _ in range(100 + 50 * len(used)):
+        _correlate(atoms, gram, products, used[:size], weights, correlations)
+        slack, drift = tolerance, 0.0
+        for i in range(size):
+            column[i] = correlations[used[i]] - penalty * signs[i]
+            correlations[used[i]] = 0.0
+            slack += rounding * abs(weights[i])
+            drift = max(drift, abs(column[i]))
+        if banned >= 0:
+            correlations[banned] = 0.0
+        if drift > slack:
+            # Rounding has moved the weights off the first condition: refine them.
+            _apply_inverse(factor, size, column, direction)
+            leaving = _advance(support, size, direction, 1.0, 1.0)[1]
+            if leaving >= 0:
+                _remove(support, size, leaving, work)
+                size -= 1
+            continue
+        count = _worst_offenders(correlations, penalty, slack, shortlist, excesses)
+        if count == 0:
+            solved = slack <= WORST_ROUNDING * tolerance
+            break
+        for place in range(count):
+            atom = shortlist[place]
+            for i in range(size):
+                column[i] = gram[used[i], atom] if len(gram) else _dot(atoms[used[i]], atoms[atom])
+            correlation = products[atom] - _dot(column[:size], weights)
+            excess = abs(correlation) - penalty
+            # An atom that those just admitted have mostly explained would probably leave again.
+            if excess > excesses[place] / 2:
+                square = gram[atom, atom] if len(gram) else _dot(atoms[atom], atoms[atom])
+                size = _admit(
+                    support, size, atom, 1.0 if correlation > 0 else -1.0, excess, square, rounding, work
+                )
+    for i in range(size):
+        code[used[i]] = weights[i] if weights[i] * signs[i] > 0 else 0.0
+    return solved
+
+
+@_compile
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@_compile
+def _correlate(
+    atoms: np.ndarray,
+    gram: np.ndarray,
+    products: np.ndarray,
+    used: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """c = Xq - X (aX)."""
+    if len(gram):
+        for j in range(len(out)):
+            out[j] = products[j]
+        for i in range(len(used)):
+            row, weight = gram[used[i]], weights[i]
+            for j in range(len(out)):
+                out[j] -= weight * row[j]
+    else:
+        fitted = np.zeros(atoms.shape[1])
+        for i in range(len(used)):
+            row, weight = atoms[used[i]], weights[i]
+            for j in range(len(fitted)):
+                fitted[j] += weight * row[j]
+        for j in range(len(out)):
+            out[j] = products[j] - _dot(fitted, atoms[j])
+
+
+@_compile
+def _worst_offenders(
+    correlations: np.ndarray, penalty: float, slack: float, shortlist: np.ndarray, excesses: np.ndarray
+) -> int:
+    """List the atoms whose |c_j| most exceeds the penalty, the earlier first on a tie, and count them."""
+    count, bar = 0, slack
+    for atom in range(len(correlations)):
+        excess = abs(correlations[atom]) - penalty
+        if excess > bar:
+            count = min(count + 1, len(shortlist))
+            place = count - 1
+            while place > 0 and excesses[place - 1] + slack < excess:
+                shortlist[place], excesses[place] = shortlist[place - 1], excesses[place - 1]
+                place -= 1
+            shortlist[place], excesses[place] = atom, excess
+            if count == len(shortlist):
+                bar = excesses[count - 1] + slack
+    return count
+
+
+@_compile
+def _admit(
+    support: _Support,
+    size: int,
+    atom: int,
+    sign: float,
+    excess: float,
+    square: float,
+    rounding: float,
+    work: np.ndarray,
+) -> int:
+    """Raise the weight of atom x until its excess is gone, dropping each atom whose weight reaches zero.
+
+    `work[0]` holds Sx. Returns the new size of the support.
+    """
+    used, weights, signs, factor = support
+    direction = work[1]
+    # x = direction S + a part outside the span of S, of squared length `outside`.
+    outside = max(square - _apply_inverse(factor, size, work[0], direction), 0.0)
+    weight = 0.0
+    while True:
+        # Never below its own rounding error: too short a step is refined later, too long a one diverges.
+        curvature = max(outside, 10 * (ROUNDING * square + rounding * _dot(direction[:size], direction)))
+        step, leaving = _advance(support, size, direction, -sign, excess / curvature)
+        weight += sign * step
+        if leaving < 0:
+            break
+        excess = max(excess - step * outside, 0.0)
+        outside += _remove(support, size, leaving, work)
+        size -= 1
+    if size == len(used):
+        return size
+    scale = 1 / np.sqrt(curvature)
+    for i in range(size):
+        factor[size, i] = -scale * direction[i]
+    factor[size, size] = scale
+    used[size], weights[size], signs[size] = atom, weight, sign
+    return size + 1
+
+
+@_compile
+def _advance(
+    support: _Support, size: int, direction: np.ndarray, sign: float, step: float
+) -> tuple[float, int]:
+    """Move the weights by sign * step * direction, or until one is zero. Returns the step and its place, or -1."""
+    _, weights, signs, _ = support
+    leaving = -1
+    for i in range(size):
+        room, rate = max(signs[i] * weights[i], 0.0), -sign * signs[i] * direction[i]
+        if room < step * rate:
+            step, leaving = room / rate, i
+    for i in range(size):
+        weights[i] += sign * step * direction[i]
+    return step, leaving
+
+
+@_compile
+def _apply_inverse(factor: np.ndarray, size: int, vector: np.ndarray, out: np.ndarray) -> float:
+    """out = T'T vector, in one pass over T. Returns |T vector|^2."""
+    for j in range(size + 3):
+        out[j] = factor[size, j] = factor[size + 1, j] = factor[size + 2, j] = 0.0
+    total = 0.0
+    for i in range(0, size, 4):
+        t0, t1, t2, t3 = factor[i], factor[i + 1], factor[i + 2], factor[i + 3]
+        w0 = w1 = w2 = w3 = 0.0
+        for j in range(i + 4):
+            w0 += t0[j] * vector[j]
+            w1 += t1[j] * vector[j]
+            w2 += t2[j] * vector[j]
+            w3 += t3[j] * vector[j]
+        for j in range(i + 4):
+            out[j] += w0 * t0[j] + w1 * t1[j] + w2 * t2[j] + w3 * t3[j]
+        total += w0 * w0 + w1 * w1 + w2 * w2 + w3 * w3
+    return total
+
+
+@_compile
+def _remove(support: _Support, size: int, leaving: int, work: np.ndarray) -> float:
+    """Drop an atom: rotate its column of T into a single row (Givens), and take that row and column out.
+
+    Updates the direction (SS')^-1 Sx in `work[1]`, and returns what x's squared distance from the span gains.
+    """
+    used, weights, signs, factor = support
+    direction, removed = work[1], work[2]
+    pivot = factor[leaving, leaving]
+    for j in range(size):
+        removed[j] = factor[leaving, j] if j < leaving else 0.0
+    for i in range(leaving + 1, size):
+        old, new = factor[i], factor[i - 1]
+        length = np.sqrt(pivot * pivot + old[leaving] * old[leaving])
+        cos, sin, pivot = pivot / length, old[leaving] / length, length
+        for j in range(leaving):
+            new[j], removed[j] = cos * old[j] - sin * removed[j], cos * removed[j] + sin * old[j]
+        old, new, rest = old[leaving + 1 :], new[leaving:], removed[leaving:]
+        for j in range(i - leaving):
+            new[j], rest[j] = cos * old[j] - sin * rest[j], cos * rest[j] + sin * old[j]
+    share = direction[leaving] / pivot
+    for i in range(leaving, size - 1):
+        used[i], weights[i], signs[i], direction[i] = (
+            used[i + 1],
+            weights[i + 1],
+            signs[i + 1],
+            direction[i + 1],
+        )
+    for i in range(size - 1):
+        direction[i] -= share * removed[i]
+    return share * share

@@ -1,0 +1,183 @@
+"""NFS, SRC, CRC and TPTSSR."""
+
+from typing import Any, ClassVar
+
+from sklearn.utils._param_validation import StrOptions
+
+from toolkit_classifiers.representation.base import (
+    COUNT_OR_SHARE,
+    POSITIVE,
+    RepresentationClassifier,
+    atom_count,
+)
+from toolkit_classifiers.representation.coders import Coder, Collaborative, Sparse, Subspace, TwoPhase
+
+
+class NFS(RepresentationClassifier):
+    """Nearest feature subspace: a ridge regression of the sample on each class alone.
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The ridge (lambda).
+    normalize : bool, default=True
+        Scale atoms and samples to unit length.
+    bias : float, default=0.0
+        If positive, first append a constant column of `bias` times the atoms' root mean squared length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Chien and Wu (2002), Discriminant waveletfaces and nearest feature classifiers for face recognition.
+
+    Examples
+    --------
+    >>> NFS().fit([[1, 0], [0, 1], [1, 9]], [0, 1, 1]).predict([[8, 1], [1, 8]]).tolist()
+    [0, 1]
+    """
+
+    def _coder(self, n_rows: int) -> Coder:
+        return Subspace(self.alpha)
+
+
+class SRC(RepresentationClassifier):
+    """Sparse representation classifier: a = argmin 1/2 |q - aX|^2 + alpha |a|_1, solved exactly.
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The weight of |a|_1 (lambda).
+    normalize : bool, default=True
+        Scale atoms and samples to unit length.
+    bias : float, default=0.0
+        If positive, first append a constant column of `bias` times the atoms' root mean squared length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Wright, Yang, Ganesh, Sastry and Ma (2009), Robust face recognition via sparse representation.
+
+    Examples
+    --------
+    >>> SRC().fit([[1, 0], [0, 1], [1, 9]], [0, 1, 1]).predict([[8, 1], [1, 8]]).tolist()
+    [0, 1]
+    """
+
+    def _coder(self, n_rows: int) -> Coder:
+        return Sparse(self.alpha)
+
+
+class CRC(RepresentationClassifier):
+    """Collaborative representation classifier: a = (XX' + alpha I)^-1 X q.
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The ridge (lambda).
+    rule : {"residual", "regularized"}, default="residual"
+        "regularized" divides each residual by |a_c|^2.
+    normalize : bool, default=True
+        Scale atoms and samples to unit length.
+    bias : float, default=0.0
+        If positive, first append a constant column of `bias` times the atoms' root mean squared length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Zhang, Yang and Feng (2011), Sparse representation or collaborative representation: which helps face
+    recognition?
+
+    Examples
+    --------
+    >>> CRC().fit([[1, 0], [0, 1], [1, 9]], [0, 1, 1]).predict([[8, 1], [1, 8]]).tolist()
+    [0, 1]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **RepresentationClassifier._parameter_constraints,
+        "rule": [StrOptions({"residual", "regularized"})],
+    }
+
+    def __init__(
+        self, alpha: float = 0.01, *, rule: str = "residual", normalize: bool = True, bias: float = 0.0
+    ) -> None:
+        super().__init__(alpha, normalize=normalize, bias=bias)
+        self.rule = rule
+
+    def _coder(self, n_rows: int) -> Coder:
+        return Collaborative(self.alpha, regularized=self.rule == "regularized")
+
+
+class TPTSSR(RepresentationClassifier):
+    """Two-phase test sample sparse representation: CRC chooses M atoms, and CRC on those decides.
+
+    Parameters
+    ----------
+    n_atoms : int or float, default=30
+        M: a count, or a share of the rows. A count above the number of rows means all of them.
+    alpha : float, default=0.01
+        The ridge of the first phase (lambda).
+    gamma : float, default=0.01
+        The ridge of the second phase.
+    normalize : bool, default=True
+        Scale atoms and samples to unit length.
+    bias : float, default=0.0
+        If positive, first append a constant column of `bias` times the atoms' root mean squared length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Xu, Zhang, Yang and Yang (2011), A two-phase test sample sparse representation method for use with face
+    recognition.
+
+    Examples
+    --------
+    >>> TPTSSR().fit([[1, 0], [0, 1], [1, 9]], [0, 1, 1]).predict([[8, 1], [1, 8]]).tolist()
+    [0, 1]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **RepresentationClassifier._parameter_constraints,
+        "n_atoms": COUNT_OR_SHARE,
+        "gamma": [POSITIVE],
+    }
+
+    def __init__(
+        self,
+        n_atoms: float = 30,
+        *,
+        alpha: float = 0.01,
+        gamma: float = 0.01,
+        normalize: bool = True,
+        bias: float = 0.0,
+    ) -> None:
+        super().__init__(alpha, normalize=normalize, bias=bias)
+        self.n_atoms = n_atoms
+        self.gamma = gamma
+
+    def _coder(self, n_rows: int) -> Coder:
+        return TwoPhase(self.alpha, self.gamma, atom_count(self.n_atoms, n_rows))
