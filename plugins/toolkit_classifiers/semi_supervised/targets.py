@@ -1,0 +1,24 @@
+"""Regression targets for the labelled rows.
+
+Each coding differs from one-hot labels by the same amount for every class, so the best class is the same.
+Extreme weights leave differences of 1e-18 between scores, which only scores near zero can hold.
+"""
+
+import numpy as np
+
+from .training import TrainingSet
+
+
+def kernel_targets(data: TrainingSet) -> np.ndarray:
+    """[label = c] - 1/C, for the methods that have no bias."""
+    return data.one_hot - 1 / len(data.classes)
+
+
+def centered_targets(data: TrainingSet) -> np.ndarray:
+    """l times the one-hot labels less their mean. These are integers, so their sums are exact."""
+    return len(data.labeled) * data.one_hot - data.counts
+
+
+def class_offsets(data: TrainingSet) -> np.ndarray:
+    """What centring took from each class's bias, less the largest: exactly zero for the largest classes."""
+    return (data.counts - data.counts.max()) / len(data.labeled)
