@@ -1,0 +1,1 @@
+"""Public datasets by name. Their files are downloaded on first use."""

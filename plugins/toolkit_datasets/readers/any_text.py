@@ -1,0 +1,48 @@
+"""Text files whose name does not tell their format, such as .dat, .data, .txt or none."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from toolkit import InputError, Table
+from toolkit_datasets.readers.arff import parse_arff
+from toolkit_datasets.readers.content import read_utf8
+from toolkit_datasets.readers.delimited import parse_delimited
+from toolkit_datasets.readers.libsvm import parse_libsvm
+
+_ARFF = re.compile(rb"(\s|%[^\r\n]*+)*+@(relation|attribute)\b", re.IGNORECASE)
+_PAIR = rb"[ \t]++(\d++|qid):[^\s:]++"
+# Rows of zeros have no pairs, so they may come before the first row that has some.
+_LIBSVM = re.compile(rb"(\s|#[^\r\n]*+|[-+.\d]++[ \t]*+[\r\n])*+[-+.,\de]++(%s)++[ \t]*+([#\r\n]|\Z)" % _PAIR)
+
+
+def read_any_text(
+    path: Path,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+) -> Table:
+    options: dict[str, Any] = {
+        "sep": sep,
+        "decimal": decimal,
+        "thousands": thousands,
+        "header": header,
+        "skip": skip,
+    }
+    data, encoding = read_utf8(path, encoding)
+    if _ARFF.match(data):
+        kind, parse = "arff", parse_arff
+    elif _LIBSVM.match(data):
+        kind, parse = "libsvm", parse_libsvm
+    else:
+        kind, parse = "csv", None
+    if parse and (given := next((name for name, value in options.items() if value is not None), None)):
+        raise InputError(
+            f"`{given}` does not apply to the {kind} format. Remove it, or add `format: csv`.", (given,)
+        )
+    table = parse(data) if parse else parse_delimited(data, **options)
+    return replace(table, layout={"format": kind, **table.layout, "encoding": encoding})

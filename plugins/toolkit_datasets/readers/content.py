@@ -1,0 +1,83 @@
+"""The content of a text file: unpacked, and as UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from toolkit import InputError
+
+MAX_UNPACKED_BYTES = 2 * 2**30
+ALWAYS_UNPACKED_BYTES = 256 * 2**20
+MAX_EXPANSION = 200
+
+# Left to choose among all encodings, the detector garbles short Western files.
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_PICKLES = {".pkl", ".pickle", ".joblib", ".pt", ".pth"}
+
+
+def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
+    if path.suffix.lower() in _PICKLES:
+        raise InputError("A pickle could run code, so it is never loaded. Save the data as Parquet or .npz.")
+    opener = _OPENERS.get(path.suffix.lower())
+    data = path.read_bytes() if opener is None else _unpack(path, opener)
+    if encoding is None and data.isascii() and b"\0" not in data:
+        return data, "utf-8"
+    encoding = encoding or _detect(data)
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise InputError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.", ("encoding",)) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"Line {line} is not {encoding} text. Change `encoding:`.", ("encoding",)) from None
+    return text.removeprefix("\ufeff").encode(), codecs.lookup(encoding).name
+
+
+def _detect(data: bytes) -> str:
+    best = charset_normalizer.from_bytes(data, cp_isolation=_LIKELY_ENCODINGS, threshold=0.5).best()
+    if best is None or "\0" in str(best):
+        raise InputError(
+            "It is not UTF-8, UTF-16 or Western European text. Add its encoding, as in `encoding: cp1251`, "
+            "or its `format:` if it is not text."
+        )
+    return best.encoding
+
+
+def _open_zip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise InputError(f"The archive holds {len(names)} files. Unpack it, and give the path of one.")
+        return archive.open(names[0])
+
+
+_OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def _unpack(path: Path, opener: Callable[[Path], IO[bytes]]) -> bytes:
+    limit = min(max(MAX_EXPANSION * path.stat().st_size, ALWAYS_UNPACKED_BYTES), MAX_UNPACKED_BYTES)
+    # Stated sizes can be wrong, so measure by unpacking once and keeping nothing.
+    size = 0
+    with opener(path) as stream:
+        while chunk := stream.read(2**20):
+            size += len(chunk)
+            if size > limit:
+                raise InputError(
+                    f"It unpacks to more than {limit // 2**20:,} MiB, the limit for a compressed file of "
+                    "its size. Unpack it first."
+                )
+    with opener(path) as stream:
+        return stream.read(size)

@@ -1,0 +1,130 @@
+"""CSV, TSV and whitespace tables. The first rows propose a layout, and every row is then held to it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from toolkit import InputError, Table, refuse_dense
+from toolkit_datasets.readers.cells import parse_clean, parse_rows
+from toolkit_datasets.readers.content import read_utf8
+from toolkit_datasets.readers.dialect import (
+    SEPARATOR_NAMES,
+    WHITESPACE,
+    Dialect,
+    Record,
+    lines_of,
+    sniff_decimal,
+    sniff_dialect,
+    squeeze_whitespace,
+)
+from toolkit_datasets.readers.heading import find_heading
+
+ARROW_FROM_BYTES = 2**20
+"""A smaller table is read row by row in less time than it takes to import Arrow."""
+_SAMPLE_ROWS = 200
+_SAMPLE_SIZE = 2**18
+
+
+def read_delimited(
+    path: Path,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+) -> Table:
+    data, encoding = read_utf8(path, encoding)
+    table = parse_delimited(data, sep, decimal, thousands, header, skip)
+    return replace(table, layout={**table.layout, "encoding": encoding})
+
+
+def parse_delimited(
+    data: bytes,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+) -> Table:
+    if decimal is not None and decimal == thousands:
+        raise InputError("`decimal` and `thousands` must differ.", ("thousands",))
+    dialect = sniff_dialect(_first_lines(data, skip or 0), sep)
+    if dialect.sep == WHITESPACE:
+        data = squeeze_whitespace(data)
+    sample = _first_rows(dialect.records(data, skip or 0))
+    if not sample:
+        raise InputError(f"There is nothing below the {skip} skipped lines." if skip else "It is empty.")
+    heading = find_heading(sample, header, may_skip=skip is None)
+    if heading.width < 2:
+        raise InputError("It has one column, where labels and features need two. Check `sep:`.", ("sep",))
+    if not heading.body:
+        raise InputError("It has a header and no rows.")
+    if decimal is None:
+        decimal = {",": ".", ".": ","}.get(thousands or "") or sniff_decimal(heading.body)
+    dialect = replace(dialect, decimal=decimal, thousands=thousands)
+    if len(data) > 2**27:  # no smaller file can hold too many cells
+        refuse_dense(_count_lines(data), heading.width, "The table")
+
+    def rows() -> Iterator[Record]:
+        return dialect.records(data, heading.body[0][0] - 1)
+
+    clean = parse_clean(data, heading, dialect) if len(data) >= ARROW_FROM_BYTES else None
+    columns = clean or parse_rows(rows, heading.width, dialect)
+    # Spreadsheets leave empty columns beside a table. Without a header, positions count, so only the last go.
+    names = list(heading.names)
+    for position in reversed(range(len(columns))):
+        unnamed = not names[position] if names else position == len(columns) - 1
+        if unnamed and np.isnan(columns[position].values).all():
+            del columns[position], names[position : position + 1]
+    title = [cells for line, cells in sample if line <= heading.skip]
+    return Table.from_columns(
+        columns,
+        names=names,
+        decimal=decimal,
+        locate=lambda row: f"line {next(islice(rows(), row, None))[0]}",
+        layout=_layout(dialect, bool(heading.names), heading.skip),
+        notes=(_title_note(title[0], heading.skip),) if title else (),
+    )
+
+
+def _first_lines(data: bytes, skip: int) -> bytes:
+    lines, size = [], 0
+    for line in islice(lines_of(data), skip, None):
+        if line.strip():
+            lines.append(line)
+            size += len(line)
+        if len(lines) >= _SAMPLE_ROWS or (size > _SAMPLE_SIZE and len(lines) >= 5):
+            break
+    return "".join(lines).encode()
+
+
+def _first_rows(records: Iterator[Record]) -> list[Record]:
+    rows, size = [], 0
+    for line, cells in islice(records, _SAMPLE_ROWS):
+        rows.append((line, [cell.strip() for cell in cells]))
+        size += len(cells)
+        if size > _SAMPLE_SIZE / 8 and len(rows) >= 10:
+            break
+    return rows
+
+
+def _count_lines(data: bytes) -> int:
+    """Estimated from both ends: an exact count would add a tenth to the time of reading."""
+    ends = data[: 2**22] + data[-(2**22) :]
+    return round(len(ends.splitlines()) * len(data) / len(ends))
+
+
+def _layout(dialect: Dialect, header: bool, skip: int) -> dict[str, object]:
+    sep = next((name for name, each in SEPARATOR_NAMES.items() if each == dialect.sep), dialect.sep)
+    return {"sep": sep, "decimal": dialect.decimal, "header": header, "skip": skip}
+
+
+def _title_note(cells: list[str], skip: int) -> str:
+    return (
+        f"The table was taken to start in line {skip + 1}, below {' '.join(filter(None, cells))[:60]!r}. "
+        f"`skip: {skip}` confirms it."
+    )

@@ -1,0 +1,103 @@
+"""How a text table writes its cells: the separator, the quotes and the numbers."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from toolkit import InputError
+
+WHITESPACE = " "
+SEPARATOR_NAMES = {"tab": "\t", "whitespace": WHITESPACE}
+
+Record = tuple[int, list[str]]
+"""The line on which a row starts, from 1, and its cells."""
+
+# Commas and spaces come last, because they also occur inside the cells of other tables.
+_SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d+([.,]\d+)*\.?(e[-+]?\d+)?|[-+]?inf", re.IGNORECASE)
+_UNSPLIT = re.compile(r"[\t;|,]|\d +[-+]?\d")
+_SINGLE_QUOTED = re.compile(rb"(^|[\t;|,]) ?'[^'\n]*'([\t;|,\r]|$)", re.MULTILINE)
+_DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    sep: str
+    quote: str = '"'
+    decimal: str = "."
+    thousands: str | None = None
+
+    def records(self, data: bytes, skip: int = 0) -> Iterator[Record]:
+        """The rows below the first `skip` lines, less the blank ones."""
+        rows = csv.reader(
+            islice(lines_of(data), skip, None),
+            delimiter=self.sep,
+            quotechar=self.quote,
+            skipinitialspace=True,
+        )
+        line = skip + 1
+        try:
+            for cells in rows:
+                if any(map(str.strip, cells)):
+                    yield line, cells
+                line = skip + rows.line_num + 1
+        except csv.Error:
+            raise InputError(f"Line {line} opens a quote that is never closed.") from None
+
+
+def lines_of(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def squeeze_whitespace(data: bytes) -> bytes:
+    return b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+
+
+def looks_numeric(cell: str) -> bool:
+    return _NUMERIC.fullmatch(cell) is not None
+
+
+def sniff_dialect(sample: bytes, sep: str | None) -> Dialect:
+    """The dialect under which the rows are most alike in length and the cells most cleanly split."""
+    quote = "'" if b'"' not in sample and _SINGLE_QUOTED.search(sample) else '"'
+    if sep is None:
+        return max((Dialect(each, quote) for each in _SEPARATORS), key=lambda dialect: _fit(dialect, sample))
+    sep = {**SEPARATOR_NAMES, r"\t": "\t", r"\s+": WHITESPACE}.get(sep, sep)
+    if len(sep) != 1 or not sep.isascii() or sep in "\r\n\"'":
+        raise InputError(f"`sep` must be one ASCII character, tab or whitespace, not '{sep}'.", ("sep",))
+    return Dialect(sep, quote)
+
+
+def _fit(dialect: Dialect, sample: bytes) -> float:
+    try:
+        text = squeeze_whitespace(sample) if dialect.sep == WHITESPACE else sample
+        rows = [cells for _, cells in dialect.records(text) if not cells[0].startswith("# ")]
+    except InputError:
+        return 0
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:20]]
+    clean = sum(looks_numeric(cell) or not _UNSPLIT.search(cell) for cell in cells)
+    return count / len(rows) * (1 + clean / len(cells))
+
+
+def sniff_decimal(body: list[Record]) -> str:
+    """A comma if more numbers have one than have a point. 1,234 alone could mean either, and raises."""
+    cells = [(line, cell) for line, row in body for cell in row if looks_numeric(cell)]
+    commas = [(line, cell) for line, cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
+    if len(commas) <= sum("." in cell and not _GROUPED.fullmatch(cell) for _, cell in cells):
+        return "."
+    if all(_GROUPED.fullmatch(cell) for _, cell in commas):
+        line, cell = commas[0]
+        raise InputError(
+            f"Line {line} has '{cell}', whose comma could mark decimals or thousands. "
+            'Add `decimal: ","` or `thousands: ","`.'
+        )
+    return ","

@@ -1,0 +1,79 @@
+"""A sheet of a workbook, read as the text table that it would be saved as."""
+
+import csv
+import io
+import re
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+from python_calamine import CalamineWorkbook
+
+from toolkit import InputError, Table, parse_number, refuse_large, suggest
+from toolkit_datasets.readers.delimited import parse_delimited
+
+_BYTES_A_CELL = 32
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+
+
+def read_excel(
+    path: Path,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+) -> Table:
+    """`decimal` and `thousands` describe the numbers that the sheet stores as text."""
+    if zipfile.is_zipfile(path):
+        _refuse_large_workbook(path)
+    with path.open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+    name = _choose_sheet(workbook, sheet)
+    decimal = decimal or ("," if thousands == "." else ".")
+    text = io.StringIO()
+    rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_spell(cell, decimal) for cell in row] for row in rows)
+    table = parse_delimited(text.getvalue().encode(), ",", decimal, thousands, header, skip)
+    return replace(
+        table,
+        layout={"sheet": name, "header": table.layout["header"], "skip": table.layout["skip"]},
+        locate=lambda row: table.locate(row).replace("line", "row"),
+    )
+
+
+def _spell(cell: object, decimal: str) -> str:
+    """On one line, so that line numbers are the sheet's row numbers."""
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return " ".join(str(cell).splitlines())
+
+
+def _choose_sheet(workbook: CalamineWorkbook, sheet: str | int | None) -> str:
+    names = workbook.sheet_names
+    if sheet is None:
+        filled = [name for name in names if len(names) == 1 or workbook.get_sheet_by_name(name).height]
+        if len(filled) > 1:
+            choices = " or ".join(f'`sheet: "{name}"`' for name in filled[:10])
+            raise InputError(f"It has {len(filled)} sheets with data. Add {choices}.", ("sheet",))
+        return (filled or names)[0]
+    if isinstance(sheet, int) and 0 <= sheet < len(names):
+        return names[sheet]
+    if str(sheet) in names:
+        return str(sheet)
+    if parse_number(str(sheet)) in range(len(names)):
+        return names[int(sheet)]
+    raise InputError(f"There is no sheet '{sheet}'. {suggest(sheet, names)}", ("sheet",))
+
+
+def _refuse_large_workbook(path: Path) -> None:
+    """The library holds every cell from the first to the last used one, so one far cell can take all memory."""
+    with zipfile.ZipFile(path) as archive:
+        refuse_large(sum(member.file_size for member in archive.infolist()), "Unpacked, the workbook")
+        for member in archive.namelist():
+            with archive.open(member) as stream:
+                last = _LAST_CELL.search(stream.read(4096))
+            if last:
+                width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(reversed(last[1])))
+                what = f"A sheet whose cells reach {(last[1] + last[2]).decode()}"
+                refuse_large(width * int(last[2]) * _BYTES_A_CELL, what)

@@ -1,0 +1,100 @@
+"""Where a table starts, and whether its first row names the columns. A wrong guess would lose a row."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from toolkit import NOT_A_NUMBER, InputError
+from toolkit_datasets.readers.dialect import Record, looks_numeric
+
+GAPS = ("", "?")
+_NO_VALUE = {*GAPS, *NOT_A_NUMBER}
+_LABEL_NAMES = {"class", "target", "label", "y"}
+
+
+@dataclass(frozen=True)
+class Heading:
+    width: int
+    skip: int
+    """The lines above the table."""
+    names: tuple[str, ...]
+    body: list[Record]
+    """The sampled rows of data."""
+
+
+def find_heading(sample: list[Record], header: bool | None, may_skip: bool) -> Heading:
+    """`sample` has the first rows, with their cells stripped."""
+    # A tie goes to the last row, which is no title.
+    width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
+    start = _first_row(sample, width, header) if may_skip else 0
+    line, first = sample[start]
+    body = sample[start + 1 :]
+    if first[0] == "#" and len(first) == width + 1:
+        first = first[1:]
+    if header is None:
+        header = _is_header(first, body)
+    if header is None:
+        raise InputError(
+            f"Line {line} could be column names or data ({', '.join(first[:6])}). "
+            "Add `header: true` or `header: false`.",
+            ("header",),
+        )
+    if not header:
+        return Heading(width, line - 1, (), sample[start:])
+    names = [first[0].removeprefix("# "), *first[1:]]
+    # Some programs end only the header, or only the data, with a separator.
+    if not any(names[width:]) and not any(any(cells[len(names) :]) for _, cells in body):
+        names = (names + [""] * width)[:width]
+    return Heading(len(names), line - 1, tuple(names), body)
+
+
+def _first_row(sample: list[Record], width: int, header: bool | None) -> int:
+    """Pass over a title. One that could be a damaged row of data is passed only if a header follows."""
+    fullest = max((_filled(cells) for _, cells in sample if len(cells) == width), default=width)
+    for start, (_, cells) in enumerate(sample):
+        if len(cells) == width and _filled(cells) > fullest / 2:
+            if header is not False and start and _is_header(cells, sample[start + 1 :]):
+                return start
+            break
+    numeric_first = looks_numeric(sample[-1][1][0])
+    for start, (_, cells) in enumerate(sample[:-1]):
+        comment = cells[0].startswith("#") and len(cells) != width + (cells[0] == "#")
+        alone = _filled(cells) == 1 and cells[0] not in _NO_VALUE and not looks_numeric(cells[0])
+        short = len(cells) <= width / 2 and not any(map(looks_numeric, cells))
+        if not (comment or short or (alone and numeric_first)):
+            return start
+    return len(sample) - 1
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _is_header(first: list[str], body: list[Record]) -> bool | None:
+    """None where the row could be either."""
+    words = numbers = recurring = odd_ones = text_columns = 0
+    named = False
+    rows = [cells for _, cells in body if cells != first]
+    for cell, below in zip(
+        first, zip(*(row + [""] * len(first) for row in rows), strict=False), strict=False
+    ):
+        values = Counter(value for value in below if value not in _NO_VALUE)
+        if not values or cell in _NO_VALUE:
+            continue
+        named |= cell.lower() in _LABEL_NAMES and cell not in values
+        if sum(count for value, count in values.items() if looks_numeric(value)) > values.total() / 2:
+            numbers += looks_numeric(cell)
+            words += not looks_numeric(cell)
+        else:
+            text_columns += 1
+            recurring += cell in values
+            odd_ones += cell not in values and min(values.values()) > 1
+    counts_up = len(first) > 2 and any(first == [str(at + n) for n in range(len(first))] for at in (0, 1))
+    if (named and not (recurring and numbers)) or (counts_up and len(first) > 5):
+        return True
+    if words:
+        return True if words > numbers + recurring else None
+    if numbers:
+        return None if counts_up or (odd_ones and not recurring) else False
+    if not recurring:
+        return True
+    return False if recurring > text_columns / 2 else None
