@@ -1,0 +1,1 @@
+"""One model of the report, and the formats that draw from it."""

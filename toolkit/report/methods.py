@@ -1,0 +1,168 @@
+"""A paragraph for a paper's methods section, stating what was actually done."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from toolkit.report import wording
+from toolkit.report.comparisons import TaskTest
+from toolkit.report.parameters import describe_grid
+from toolkit.report.rankings import RankAnalysis
+from toolkit.report.wording import count, listing
+from toolkit.stats.rows import RESAMPLES
+from toolkit.study import Study
+
+_TESTS = {
+    "corrected_t": "the two-sided corrected resampled t-test (Nadeau and Bengio, 2003)",
+    "paired_t": "the two-sided paired t-test, which overstates significance because the splits overlap",
+    "mcnemar": "McNemar's exact two-sided test on the test rows",
+    "bootstrap": f"a two-sided z-test with the standard error from {RESAMPLES:,} paired bootstrap resamples of "
+    "the test rows",
+    "bayesian": "the Bayesian correlated t-test (Benavoli et al., 2017)",
+}
+
+
+def methods_paragraph(study: Study, tests: Sequence[TaskTest], ranks: Sequence[RankAnalysis]) -> str:
+    metrics = listing(wording.metric_name(metric) for metric in study.metrics)
+    datasets = listing((dataset.name for dataset in study.datasets), 40)
+    sentences = [
+        f"We evaluated {listing(study.classifiers, 40)} on {datasets}, measuring {metrics}.",
+        *_protocol(study),
+        *_preprocessing(study),
+        *_tuning(study),
+        *_tests(study, [test for test in tests if test.pairs.tested.any()], ranks),
+        "Times cover the final fit and the prediction, at one thread.",
+    ]
+    if any(not test.scores.ok.all() for test in tests):
+        sentences.append("A classifier with unfinished or failed splits on a dataset was not scored on it.")
+    if software := [f"{name} {version}" for name, version in study.versions.items()]:
+        sentences.append(f"We used {listing(software)}.")
+    return " ".join(sentences)
+
+
+def _protocol(study: Study) -> Iterator[str]:
+    protocol = study.protocol
+    fixed = list(dict.fromkeys(task.dataset for task in study.tasks if task.fixed_test))
+    if len(fixed) < len(study.datasets):
+        test = protocol.test
+        held = f"{test * 100:g}% of the rows" if isinstance(test, float) else count(test or 0, "row")
+        repeated = f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
+        random_splits = count(protocol.repeats, "random split")
+        grouped = [data.name for data in study.datasets if data.grouped and data.name not in fixed]
+        stratified = "" if grouped else "stratified "
+        design = {
+            "kfold": f"stratified {protocol.folds}-fold cross-validation{repeated}",
+            "holdout": f"{stratified}holdout, with {random_splits} holding out {held} for testing",
+            "semi_supervised": f"{random_splits} holding out {held} of each class for testing",
+        }[protocol.kind]
+        yield f"Scores come from {design} (seed {study.seed}), with the same splits for every classifier."
+        if grouped:
+            yield f"In {listing(grouped)}, the rows of a group stayed on one side of every split."
+    if fixed:
+        yield f"A fixed test set was used for {listing(fixed)}."
+    if protocol.kind == "semi_supervised":
+        sizes = [f"{size * 100:g}%" if isinstance(size, float) else str(size) for size in protocol.labeled]
+        yield (
+            f"Of the training rows of each class, {listing(sizes)}{' in turn' * (len(sizes) > 1)} kept their "
+            "labels; supervised classifiers were fitted on those alone, and semi-supervised ones also saw the "
+            "rest without labels."
+        )
+
+
+def _preprocessing(study: Study) -> Iterator[str]:
+    if imputed := [dataset.name for dataset in study.datasets if dataset.imputed]:
+        yield (
+            f"Missing values in {listing(imputed)} were replaced by the training median, or by a category of "
+            "their own."
+        )
+    if encoded := [dataset.name for dataset in study.datasets if dataset.encoded]:
+        yield f"Categories in {listing(encoded)} were one-hot encoded."
+    users: dict[tuple[str, ...], dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+    for task in study.tasks:
+        for contestant in task.contestants:
+            users[contestant.preprocess][contestant.name][task.dataset] = None
+    if set(users) == {()}:
+        yield "The features were not scaled."
+        return
+    uses = []
+    for steps, datasets_of in users.items():
+        names_on: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for name, datasets in datasets_of.items():
+            names_on[tuple(datasets)].append(name)
+        scopes = [
+            f" for {listing(names)}" * (len(names) < len(study.classifiers))
+            + f" on {listing(datasets)}" * (len(datasets) < len(study.datasets))
+            for datasets, names in names_on.items()
+        ]
+        uses.append((", then ".join(steps) or "none") + ", and".join(scopes))
+    yield f"Preprocessing ({'; '.join(uses)}) was fitted on training rows only."
+
+
+def _tuning(study: Study) -> Iterator[str]:
+    grids: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    untuned: dict[str, int] = defaultdict(int)
+    folds = set()
+    for task in study.tasks:
+        for contestant in task.contestants:
+            untuned[contestant.name] += not contestant.grid
+            for parameter, values in contestant.grid.items():
+                grids[contestant.name][parameter].add(describe_grid(values))
+                folds.add(task.inner_folds)
+    if not grids:
+        yield "No parameters were tuned."
+        return
+    tuning = study.tuning
+    metric = next((wording.metric_name(m) for m in study.metrics if m.name == tuning.metric), tuning.metric)
+    if tuning.select_on == "test":
+        yield f"We report the grid point with the best mean test {metric}, so the scores are optimistic."
+    else:
+        fewer = f" (as few as {min(folds)} folds where labels were scarce)" * (min(folds) < tuning.folds)
+        inner = (
+            f"{max(folds)}-fold cross-validation"
+            if min(folds) == tuning.folds
+            else (f"cross-validation with up to {tuning.folds} folds")
+        )
+        yield f"Parameters were chosen by {metric} in an inner {inner} of each split's labelled training rows{fewer}."
+    searched = (
+        f"{name}: "
+        + ", ".join(
+            f"{parameter} in {next(iter(forms)) if len(forms) == 1 else 'a range set by the data'}"
+            for parameter, forms in parameters.items()
+        )
+        for name, parameters in grids.items()
+    )
+    yield f"The grids were as follows. {'; '.join(searched)}."
+    if never := [name for name, tasks in untuned.items() if tasks == len(study.tasks)]:
+        yield f"We did not tune {listing(never)}."
+    if partly := [name for name, tasks in untuned.items() if 0 < tasks < len(study.tasks)]:
+        yield f"On some of the data, {listing(partly)} could not be tuned and kept fixed parameters."
+
+
+def _tests(study: Study, tests: Sequence[TaskTest], ranks: Sequence[RankAnalysis]) -> Iterator[str]:
+    settings = study.significance
+    used = dict.fromkeys(test.test for test in tests)
+    who = (
+        "all pairs of classifiers"
+        if settings.reference is None
+        else f"{settings.reference} with each other classifier"
+    )
+    for name in used:
+        own = [test for test in tests if test.test == name]
+        metrics = dict.fromkeys(wording.metric_name(test.metric) for test in own)
+        datasets = dict.fromkeys(test.scores.task.dataset for test in own)
+        where = listing(datasets) if len(datasets) < len(study.datasets) else "each dataset"
+        what = f" in {listing(metrics)}" * (len(metrics) < len(study.metrics))
+        if name == "bayesian":
+            rule = (
+                f"with a region of practical equivalence of ±{settings.rope:g} and a posterior probability of "
+                f"{1 - settings.alpha:g} to decide"
+            )
+        else:
+            correction = "Holm's correction" if settings.correction == "holm" else "no correction"
+            rule = f"at alpha = {settings.alpha:g} with {correction} for multiple comparisons"
+        yield f"On {where} we compared {who}{what} by {_TESTS[name]}, {rule}."
+    if ranks:
+        apart = ", for each partition separately," * (len({task.partition for task in study.tasks}) > 1)
+        yield (
+            f"Across datasets{apart} we ranked the mean scores and applied the Friedman and Iman-Davenport tests "
+            f"(Demšar, 2006), and compared pairs by {ranks[0].method}."
+        )

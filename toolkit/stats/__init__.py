@@ -1,0 +1,1 @@
+"""Significance tests: arrays in, small result objects out."""

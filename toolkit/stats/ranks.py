@@ -1,0 +1,144 @@
+"""Comparing classifiers over several datasets (Demsar 2006)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from toolkit.stats.family import Criterion
+from toolkit.stats.nemenyi import critical_difference, nemenyi_p
+from toolkit.stats.ties import rank, snap_to_zero
+from toolkit.stats.wilcoxon import smallest_p, wilcoxon_test
+
+Posthoc = Literal["wilcoxon", "nemenyi"]
+
+
+@dataclass(frozen=True)
+class Omnibus:
+    """A test of whether any of the classifiers differ."""
+
+    statistic: float | None
+    """None for an infinite F, when every dataset gives the same order. `p` is then that event's exact chance."""
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The square arrays compare the classifier of a row with that of a column."""
+
+    n_datasets: int
+    posthoc: Posthoc
+    criterion: Criterion
+    mean_ranks: np.ndarray
+    friedman: Omnibus
+    iman_davenport: Omnibus
+    nemenyi_cd: float
+    wins: np.ndarray
+    """Datasets on which the row scores better than the column."""
+    p: np.ndarray
+    p_adjusted: np.ndarray
+    beats: np.ndarray
+    """The row is significantly better than the column."""
+    datasets_needed: int
+    """The fewest datasets on which the pairwise tests could reject anything."""
+
+    @property
+    def order(self) -> list[int]:
+        return np.argsort(self.mean_ranks, kind="stable").tolist()
+
+    @property
+    def significant(self) -> np.ndarray:
+        return self.beats | self.beats.T
+
+    @property
+    def can_reject(self) -> bool:
+        return self.n_datasets >= self.datasets_needed
+
+    def record(self, a: int, b: int) -> tuple[int, int, int]:
+        """Wins, ties and losses of a against b."""
+        wins, losses = int(self.wins[a, b]), int(self.wins[b, a])
+        return wins, self.n_datasets - wins - losses, losses
+
+    def groups(self) -> list[list[int]]:
+        """The bars of the diagram: longest runs in rank order within which no pair differs significantly."""
+        order = self.order
+        differs = self.significant[np.ix_(order, order)]
+        groups, end = [], 0
+        for start in range(len(order) if self.can_reject else 0):
+            reach = max(end, start + 1)
+            while reach < len(order) and not differs[start:reach, reach].any():
+                reach += 1
+            if reach > max(end, start + 1):
+                groups.append(order[start:reach])
+            end = reach
+        return groups
+
+    def unjoined(self) -> list[tuple[int, int]]:
+        """Pairs that do not differ significantly but share no bar, which would cover a pair that does."""
+        shown = self.significant
+        for group in self.groups():
+            shown[np.ix_(group, group)] = True
+        order = self.order
+        missing = np.argwhere(np.triu(~shown[np.ix_(order, order)], 1)) if self.can_reject else []
+        return [(order[a], order[b]) for a, b in missing]
+
+
+def rank_classifiers(
+    scores: np.ndarray, higher_is_better: bool, criterion: Criterion, posthoc: Posthoc = "wilcoxon"
+) -> Ranking:
+    """Analyse a complete table with a row for each dataset and a column for each classifier."""
+    n, k = scores.shape
+    if n < 2 or k < 2 or not np.isfinite(scores).all():
+        raise ValueError("Ranking needs finite scores of at least two classifiers on at least two datasets.")
+    merit = scores if higher_is_better else -scores
+    ranks = rank(-merit)
+    mean_ranks = ranks.mean(axis=0)
+    a, b = np.triu_indices(k, 1)
+    differences = snap_to_zero(merit.T[a] - merit.T[b])
+    cd = critical_difference(k, n, criterion.alpha)
+    if posthoc == "wilcoxon":
+        signed = wilcoxon_test(differences)
+        lead, p, p_adjusted = signed.plus - signed.minus, signed.p, criterion.adjust(signed.p)
+        needed = 2
+        while smallest_p(needed) * (len(a) if criterion.holm else 1) > criterion.alpha:
+            needed += 1
+    else:
+        lead = mean_ranks[b] - mean_ranks[a]
+        p = p_adjusted = nemenyi_p(lead, k, n)
+        # The CD shrinks with the root of n, and no two mean ranks are more than k - 1 apart.
+        needed = math.ceil(n * (cd / (k - 1)) ** 2)
+    significant = p_adjusted <= criterion.alpha
+
+    def square(upper: np.ndarray, lower: np.ndarray, diagonal: float) -> np.ndarray:
+        matrix = np.full((k, k), diagonal, dtype=upper.dtype)
+        matrix[a, b], matrix[b, a] = upper, lower
+        return matrix
+
+    friedman, iman_davenport = _omnibus_tests(ranks)
+    return Ranking(
+        n_datasets=n,
+        posthoc=posthoc,
+        criterion=criterion,
+        mean_ranks=mean_ranks,
+        friedman=friedman,
+        iman_davenport=iman_davenport,
+        nemenyi_cd=cd,
+        wins=square((differences > 0).sum(axis=1), (differences < 0).sum(axis=1), 0),
+        p=square(p, p, 1),
+        p_adjusted=square(p_adjusted, p_adjusted, 1),
+        beats=square(significant & (lead > 0), significant & (lead < 0), False),
+        datasets_needed=needed,
+    )
+
+
+def _omnibus_tests(ranks: np.ndarray) -> tuple[Omnibus, Omnibus]:
+    n, k = ranks.shape
+    # chi^2 = 12 N / (k (k + 1)) * sum of (R_j - (k + 1) / 2)^2, with no correction for ties
+    chi2 = float(12 * n / (k * (k + 1)) * ((ranks.mean(axis=0) - (k + 1) / 2) ** 2).sum())
+    friedman = Omnibus(chi2, float(chdtrc(k - 1, chi2)))
+    if math.isclose(chi2, n * (k - 1), rel_tol=1e-12):
+        return friedman, Omnibus(None, math.exp((1 - n) * math.lgamma(k + 1)))
+    f = (n - 1) * chi2 / (n * (k - 1) - chi2)
+    return friedman, Omnibus(f, float(fdtrc(k - 1, (k - 1) * (n - 1), f)))
