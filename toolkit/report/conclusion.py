@@ -19,6 +19,7 @@ def conclude(study: Study, tests: Sequence[TaskTest], ranks: Sequence[RankAnalys
         yield "No classifier has a complete set of scores, so there is nothing to compare."
         return
     yield from (analysis.findings() for analysis in ranks)
+    yield from dict.fromkeys(analysis.limit for analysis in ranks if analysis.limit)
     if len(tests) <= MOST_TASKS_TOLD:
         yield from (_one_task(study, test) for test in tests)
     else:

@@ -24,7 +24,9 @@ def pair_list(study: Study, test: TaskTest) -> Table:
     rows = []
     for i in shown.tolist():
         interval = f"[{wording.score(pairs.low[i], metric)}, {wording.score(pairs.high[i], metric)}]"
-        outcome = {1: "a better", -1: "b better", 0: "not detected"}.get(advantage[i], str(untested[i]))
+        needed = wording.score(pairs.detectable[i], metric)
+        undetected = "not detected" if needed == wording.ABSENT else f"needs {needed}"
+        outcome = {1: "a better", -1: "b better", 0: undetected}.get(advantage[i], str(untested[i]))
         if chances is not None and chances[i, 1] >= 1 - study.significance.alpha:
             outcome = "equivalent"
         rows.append(
@@ -34,21 +36,20 @@ def pair_list(study: Study, test: TaskTest) -> Table:
                 wording.ABSENT if untested[i] else interval,
                 *map(wording.probability, evidence[i]),
                 outcome,
-                wording.score(pairs.detectable[i], metric) if advantage[i] == 0 else "",
             )
         )
     header = plain_row(
         "a vs b",
         "a - b",
         f"{100 * (1 - study.significance.alpha):g}% interval",
-        *(("p", "Adjusted p") if chances is None else ("P(a worse)", "P(rope)", "P(a better)")),
+        *(("p", "Adj. p") if chances is None else ("P(a worse)", "P(rope)", "P(a better)")),
         "Outcome",
-        "Detectable",
     )
-    caption = (
-        f"Test: {describe_tests(study, [test])}. Intervals are not adjusted for the number of pairs. "
-        "Detectable is the smallest difference that the test could have called significant."
-    )
+    caption = f"Test: {describe_tests(study, [test])}."
+    if len(test.a) > 1:
+        caption += " Intervals are not adjusted for the number of pairs."
+    if (advantage[shown] == 0).any():
+        caption += " Needs d: no difference was detected, and d is the smallest that could have been."
     if len(shown) < len(test.a):
         caption += " These are the pairs with the best classifier; significance.csv has them all."
     title = f"{wording.metric_heading(metric)} on {wording.task_name(test.scores.task)}: pairwise tests"

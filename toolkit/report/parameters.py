@@ -61,6 +61,7 @@ def parameter_table(scores: TaskScores, choices: tuple[Choice, ...]) -> Table:
         plain_row("Classifier", "Parameter", "Grid", "Chosen", "Edge"),
         tuple(rows),
         (("!", "most splits chose this end of the grid"),) * any(choice.edge for choice in choices),
+        numeric=False,
     )
 
 

@@ -14,6 +14,8 @@ from toolkit.stats.ranks import Ranking, rank_classifiers
 from toolkit.stats.wilcoxon import smallest_p
 from toolkit.study import Study
 
+FEW_DATASETS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class RankAnalysis:
@@ -58,6 +60,8 @@ class RankAnalysis:
         leaders = [names[i] for i in ranking.order if ranking.mean_ranks[i] == top]
         omnibus = ranking.iman_davenport
         test = "Iman-Davenport test" if omnibus.statistic is not None else "the same order on every dataset"
+        if omnibus.statistic is not None and ranking.n_datasets < FEW_DATASETS:
+            test += ", a rough one with so few datasets"
         sentences = [
             f"Over {ranking.n_datasets} datasets, {listing(leaders)} {'has' if len(leaders) == 1 else 'share'} "
             f"the best mean rank by {self.subject}, {top:.2f}.",
@@ -74,7 +78,7 @@ class RankAnalysis:
             )
         if self.left_out:
             sentences.append(f"Left out of the ranks for incomplete scores: {listing(self.left_out)}.")
-        return " ".join(filter(None, [*sentences, self.limit]))
+        return " ".join(sentences)
 
     def table(self) -> Table:
         ranking, anchor = self.ranking, self.anchor
@@ -101,9 +105,11 @@ class RankAnalysis:
             f"{wording.p_clause(friedman.p)}; Iman-Davenport F {f_value} {wording.p_clause(f.p)}; "
             f"Nemenyi critical difference {ranking.nemenyi_cd:.2f}."
         )
+        if not ranking.can_reject:
+            caption += " The datasets are too few for any pair to be called different."
         if self.left_out:
             caption += f" Left out: {listing(self.left_out, 8)}."
-        header = plain_row("Classifier", "Mean rank", "Win/tie/loss", "p", "Adjusted p")
+        header = plain_row("Classifier", "Mean rank", "Win/tie/loss", "p", "Adj. p")
         legend = marks_legend([row[1] for row in rows], "best rank", self.names[anchor])
         return Table(f"Mean ranks by {self.subject}", caption, header, tuple(rows), legend)
 

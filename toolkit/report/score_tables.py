@@ -1,4 +1,4 @@
-"""The tables of scores and times: a row for each classifier and a column for each task."""
+"""The tables of scores and times, by classifier and task."""
 
 from collections.abc import Sequence
 
@@ -51,7 +51,7 @@ def time_tables(study: Study, tasks: Sequence[TaskScores], mixed_conditions: boo
     names = tuple(Cell(name) for name in study.classifiers)
 
     def table(title: str, header: Sequence[Cell], body: Sequence[Row]) -> Table:
-        return Table(title, caption, (Cell("Classifier"), *header), tuple(zip(names, *body, strict=True)))
+        return Table(title, caption, *_lay_out(study, names, header, body))
 
     if len(tasks) == 1:
         return (table("Time", [Cell(kind) for kind in columns], [body[0] for body in columns.values()]),)
@@ -99,8 +99,20 @@ def _score_table(study: Study, title: str, header: Sequence[Cell], tests: Sequen
         *marks_legend([cell for column in columns for cell in column], "best mean", anchor),
         *((mark, meaning) for mark, meaning in _MARK_MEANINGS.items() if mark in marks),
     )
-    return Table(
-        title, caption, (Cell("Classifier"), *header), tuple(zip(names, *columns, strict=True)), legend
+    return Table(title, caption, *_lay_out(study, names, header, columns), legend)
+
+
+def _lay_out(
+    study: Study, names: Sequence[Cell], headings: Sequence[Cell], columns: Sequence[Row]
+) -> tuple[Row, tuple[Row, ...]]:
+    """The header and the rows, with the longer of classifiers and tasks running down the page."""
+    if len(study.tasks) <= len(names):
+        return (Cell("Classifier"), *headings), tuple(zip(names, *columns, strict=True))
+    labels = (
+        Cell(wording.task_name(task), cell.mark) for task, cell in zip(study.tasks, headings, strict=True)
+    )
+    return (Cell("Dataset"), *names), tuple(
+        (label, *cells) for label, cells in zip(labels, columns, strict=True)
     )
 
 

@@ -31,6 +31,8 @@ class Table:
     rows: tuple[Row, ...]
     legend: tuple[tuple[str, str], ...] = ()
     """BEST, TIED or a mark, with its meaning."""
+    numeric: bool = True
+    """The other columns hold numbers, which align right."""
 
     def legend_text(self, best: str, tied: str) -> str:
         """The legend, given what a format calls its two kinds of emphasis."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from toolkit.report.model import Report
 from toolkit.report.table import Cell, Row, Table
-from toolkit.report.wording import printable
+from toolkit.report.wording import printable, wrap
 
 BOLD, DIM, UNDERLINE, RED, YELLOW = "1", "2", "4", "31", "33"
 GAP = 2
@@ -18,8 +18,8 @@ def render_terminal(report: Report, width: int, colour: bool) -> str:
     screen = Screen(width, colour)
     blocks = [
         *(screen.table(table) for table in report.main_tables),
-        screen.notes("Conclusion", report.conclusion),
-        screen.notes("Caveats", [report.alert] * bool(report.alert) + list(report.caveats), YELLOW),
+        screen.notes("Conclusion", [*report.conclusion, *filter(None, [report.alert])]),
+        screen.notes("Caveats", report.caveats, YELLOW),
         screen.notes("Warnings", report.warnings, YELLOW),
         screen.notes("Failures", [failure.text for failure in report.failures], RED),
     ]
@@ -34,12 +34,12 @@ class Screen:
         self.colour = colour
 
     def paragraph(self, text: str, style: str = "") -> str:
-        return "\n".join(self._paint(line, style) for line in _wrap(text, min(self.width, 110)))
+        return "\n".join(self._paint(line, style) for line in wrap(text, min(self.width, 110), cell_len))
 
     def notes(self, title: str, notes: Sequence[str], style: str = "") -> str:
         if len(notes) > MOST_NOTES:
             notes = [*notes[:MOST_NOTES], f"{len(notes) - MOST_NOTES:,} more are in report.html."]
-        items = ["- " + "\n  ".join(_wrap(note, min(self.width, 110) - 2)) for note in notes]
+        items = ["- " + "\n  ".join(wrap(note, min(self.width, 110) - 2, cell_len)) for note in notes]
         return "\n".join([self._paint(title, f"{BOLD};{style}" if style else BOLD), *items]) if items else ""
 
     def table(self, table: Table) -> str:
@@ -66,7 +66,7 @@ class Screen:
         columns = []
         for position, (cell, width, pad) in enumerate(zip(row, widths, pads, strict=True)):
             text = printable(cell.text)
-            lines = [text] if cell_len(text) <= width - pad else _wrap(text, width - pad)
+            lines = [text] if cell_len(text) <= width - pad else wrap(text, width - pad, cell_len)
             style = ";".join([BOLD] * cell.best + [UNDERLINE] * cell.tied)
             column = []
             for number, line in enumerate(lines + [cell.detail] * bool(cell.detail), 1):
@@ -92,14 +92,3 @@ def _marks(cell: Cell) -> str:
 
 def _mark_widths(table: Table) -> list[int]:
     return [int(width) for width in table.widths(lambda cell: len(_marks(cell)))]
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    """Wrap by terminal cells, which textwrap does not count: a Chinese character takes two."""
-    lines: list[str] = []
-    for word in printable(text).split():
-        if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines += chop_cells(word, width)
-    return lines

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from toolkit.study import MetricInfo, Task
 
@@ -34,6 +34,23 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]
 def printable(text: str) -> str:
     """The text on one line, without the control characters that would act on a terminal or break a file."""
     return _CONTROL.sub(" ", text)
+
+
+def wrap(text: str, width: float, measure: Callable[[str], float]) -> list[str]:
+    """Lines no wider than `width` by the format's own measure. A word is broken only if it fills a line."""
+    lines: list[str] = []
+    for word in printable(text).split():
+        if lines and measure(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        elif measure(word) <= width:
+            lines.append(word)
+        else:
+            lines.append("")
+            for char in word:
+                if lines[-1] and measure(lines[-1] + char) > width:
+                    lines.append("")
+                lines[-1] += char
+    return lines
 
 
 def metric_name(metric: MetricInfo) -> str:
