@@ -1,0 +1,120 @@
+"""A scratch project to run comparisons in, from Python or through the installed command."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import toolkit
+from toolkit.execution.local import LocalExecutor
+from toolkit.runner import Comparison
+
+COMMAND = Path(sys.executable).with_name("toolkit")
+MODEL = """
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+{top}
+
+class Model(ClassifierMixin, BaseEstimator):
+    def __init__(self, k=0, flag=False):
+        self.k = k
+        self.flag = flag
+
+    def fit(self, X, y):
+{fit}
+        self.classes_ = np.unique(y[y >= 0])
+        self.means_ = np.array([X[y == label].mean(axis=0) for label in self.classes_])
+        return self
+
+    def predict(self, X):
+{predict}
+        return self.classes_[((X[:, None] - self.means_) ** 2).sum(axis=2).argmin(axis=1)]
+"""
+
+
+class KeptExecutor(LocalExecutor):
+    """A real worker that outlives its runs, since starting one costs more than most tests."""
+
+    ran: list
+
+    def run(self, blocks):
+        for cell, outcome, machine in super().run(blocks):
+            self.ran.append(cell)
+            yield cell, outcome, machine
+
+    def close(self):
+        pass
+
+
+class Project:
+    def __init__(self, folder, executor):
+        self.folder = folder
+        self.out = folder / "results" / "benchmark"
+        self.executor = executor
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    def model(self, name="model.py", *, top="", fit="", predict=""):
+        """Write a nearest-mean classifier `Model`, with extra statements at the start of its parts."""
+        bodies = {
+            key: textwrap.indent(textwrap.dedent(text), " " * 8)
+            for key, text in [("fit", fit), ("predict", predict)]
+        }
+        return self.write(name, MODEL.format(top=textwrap.dedent(top), **bodies))
+
+    def table(self, name, X, y, **columns):
+        pd.DataFrame(X).add_prefix("x").assign(**columns, target=y).to_csv(self.folder / name, index=False)
+
+    def run(self, config=None, *, new_worker=False, report=False, **options):
+        """Run benchmark.yaml in this process. Afterwards `ran` lists the cells that were evaluated."""
+        path = self.write("benchmark.yaml", config) if config else self.folder / "benchmark.yaml"
+        if new_worker:
+            LocalExecutor.close(self.executor)
+        self.ran = self.executor.ran = []
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Comparison, "_executor", lambda *arguments: self.executor)
+            if not report:
+                patch.setattr("toolkit.report.files.render_files", lambda report: ())
+            return toolkit.run(path, **options)
+
+    def refusal(self, config):
+        with pytest.raises(toolkit.InputError) as caught:
+            self.run(config)
+        assert not self.ran
+        assert not self.out.exists()
+        return str(caught.value).replace(f"{self.folder}{os.sep}", "")
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([COMMAND, *arguments], cwd=self.folder, text=True, **pipes | options)
+
+    def command(self, *arguments, **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=300)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def csv(self, name="results.csv", out=None):
+        return pd.read_csv((out or self.out) / name)
+
+
+@pytest.fixture(scope="session")
+def kept_executor():
+    executor = KeptExecutor(jobs=1, timeout=None)
+    yield executor
+    LocalExecutor.close(executor)
+
+
+@pytest.fixture
+def project(tmp_path, kept_executor):
+    return Project(tmp_path, kept_executor)

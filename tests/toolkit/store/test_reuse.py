@@ -1,0 +1,178 @@
+"""A change reruns exactly the cells that it affects."""
+
+import shutil
+
+import pytest
+from sklearn.datasets import load_iris
+
+import toolkit.code.environment
+
+X, y = load_iris(return_X_y=True)
+BASE = """
+datasets: [iris, wine]
+classifiers: [nn, {use: svm, grid: {C: [1, 10], gamma: [1, 2]}}]
+protocol: {folds: 3}
+metrics: [accuracy]
+"""
+LOCAL = "datasets: [iris]\nclassifiers: [nn, model.py:Model]\nprotocol: {folds: 2}"
+
+
+def classes_run(project):
+    return sorted(cell.recipe.code.attribute for cell in project.ran)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "n_rerun"),
+    [
+        ("", "", 0),
+        ("[iris, wine]", "[{use: wine, name: W}, iris]", 0),
+        (
+            "[nn, {use: svm, grid: {C: [1, 10], gamma: [1, 2]}}]",
+            "[{use: svm, name: S, grid: {gamma: [1, 2], C: [1, 10]}}, NN]",
+            0,
+        ),
+        ("[accuracy]", "[accuracy, roc_auc, mcc]", 0),
+        ("[accuracy]", "[accuracy]\nresources: {jobs: 7, timeout: 99}\nsignificance: {test: paired_t}", 0),
+        ("[nn,", "[nn, {use: nn, name: again},", 0),
+        ("[nn,", "[{use: nn, params: {n_neighbors: 3}},", 6),
+        ("[nn,", "[{use: nn, preprocess: []},", 6),
+        ("[1, 10]", "[10, 1]", 6),
+        ("[accuracy]", "[mcc, accuracy]", 6),
+        ("[accuracy]", "[accuracy]\ntuning: {folds: 4}", 6),
+        ("[iris, wine]", "[iris, {use: wine, preprocess: [l2]}]", 6),
+        ("folds: 3", "folds: 3, repeats: 2", 12),
+        ("[accuracy]", "[accuracy]\nseed: 1", 12),
+    ],
+)
+def test_config_changes(project, old, new, n_rerun):
+    project.run(BASE)
+    assert len(project.ran) == 12
+    assert set(project.run(BASE.replace(old, new)).scores.status) == {"ok"}
+    assert len(project.ran) == n_rerun
+
+
+def test_fresh_reruns_everything(project):
+    project.run(BASE)
+    project.run(fresh=True)
+    assert len(project.ran) == 12
+
+
+def test_one_changed_value_reruns_only_its_dataset(project):
+    project.table("d.csv", X, y)
+    project.run("datasets: [d.csv, wine]\nclassifiers: [nn]")
+    project.table("d.csv", X + 1e-9 * (X.max() == X), y)
+    project.run()
+    assert [len(cell.dataset.y) for cell in project.ran] == [150] * 10
+
+
+def test_no_table_mixes_two_protocols(project):
+    project.run("datasets: [iris]\nclassifiers: [nn]\nprotocol: {folds: 3}", report=True)
+    results = project.run("datasets: [iris]\nclassifiers: [nn, crc]\nprotocol: {folds: 5}", report=True)
+    assert len(project.ran) == 10
+    assert project.csv().split.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+    assert project.csv().accuracy.tolist() == results.scores.accuracy.tolist()
+
+
+@pytest.mark.parametrize(
+    ("helper", "top", "value"),
+    [
+        ("helper.py", "import helper", "helper.ANSWER"),
+        ("helper.py", "", "__import__('helper').ANSWER"),
+        ("helper.py", "import importlib", "importlib.import_module('hel' + 'per').ANSWER"),
+        ("lib/deep/helper.py", "from lib.deep import helper", "helper.ANSWER"),
+        ("lib/__init__.py", "from lib import *", "ANSWER"),
+        (
+            "lib/helper.py",
+            "import sys; sys.path.append(__file__[:-8] + 'lib'); import helper",
+            "helper.ANSWER",
+        ),
+        ("helper.py", "import runpy", "runpy.run_path(__file__[:-8] + 'helper.py')['ANSWER']"),
+        ("settings.txt", "ANSWER = int(open(__file__[:-8] + 'settings.txt').read()[-1])", "ANSWER"),
+    ],
+)
+def test_editing_what_a_local_classifier_uses_reruns_it(project, helper, top, value):
+    project.model(top=top, predict=f"return np.full(len(X), {value})")
+    for answer, expected in [(0, ["Model"] * 2 + ["NN"] * 2), (0, []), (1, ["Model"] * 2)]:
+        project.write(helper, f"ANSWER = {answer}")
+        results = project.run(LOCAL, new_worker=helper == "settings.txt" or "runpy" in top)
+        assert classes_run(project) == expected
+        assert {label for each in results.predictions(("iris", "all", "Model")) for label in each.y_pred} == {
+            answer
+        }
+
+
+def test_unrelated_files_and_a_classifiers_own_log_rerun_nothing(project):
+    project.model(fit="open(__file__ + '.log', 'a').write('fit'); open(__file__ + '.log').read()")
+    project.run(LOCAL)
+    project.write("plots.py", "print(1)")
+    project.write("model.py.log", "cleared")
+    project.run()
+    assert not project.ran
+
+
+def test_a_moved_project_reruns_nothing(project, tmp_path_factory):
+    project.model()
+    project.run(LOCAL)
+    project.folder = shutil.copytree(project.folder, tmp_path_factory.mktemp("moved") / "here")
+    project.run()
+    assert not project.ran
+
+
+def test_two_folders_may_each_have_a_helper_and_a_file_may_be_named_like_a_library(project):
+    for answer, file in enumerate(["a/model.py", "b/model.py", "c/random.py"]):
+        project.model(file, predict="from helper import ANSWER; return np.full(len(X), ANSWER)")
+        project.write(f"{file[0]}/helper.py", f"ANSWER = {answer}")
+    results = project.run("""
+        datasets: [iris]
+        classifiers:
+        - {use: "a/model.py:Model", name: 0}
+        - {use: "b/model.py:Model", name: 1}
+        - {use: "c/random.py:Model", name: 2}
+    """)
+    assert [results.confusion["iris", "all", name].sum(axis=0).argmax() for name in "012"] == [0, 1, 2]
+
+
+def test_a_file_in_a_package_may_import_relatively(project):
+    project.write("pack/__init__.py", "")
+    project.write("pack/helper.py", "ANSWER = 2")
+    project.model("pack/model.py", top="from .helper import ANSWER", predict="return np.full(len(X), ANSWER)")
+    results = project.run("datasets: [iris]\nclassifiers: [pack/model.py:Model]")
+    assert results.confusion["iris", "all", "Model"][:, 2].sum() == 150
+
+
+def test_an_edit_during_a_run_does_not_reach_its_scores(project):
+    project.write("helper.py", "ANSWER = 0")
+    edit = "open(__file__[:-8] + 'helper.py', 'w').write('ANSWER = 1')"
+    project.model(fit=edit, predict="from helper import ANSWER; return np.full(len(X), ANSWER)")
+    assert project.run(LOCAL).confusion["iris", "all", "Model"][:, 0].sum() == 150
+
+
+def test_an_importable_module_is_keyed_by_its_source(project, monkeypatch):
+    monkeypatch.syspath_prepend(project.folder / "src")
+    project.model("src/on_the_path.py", top="import its_helper")
+    config = LOCAL.replace("model.py", "on_the_path")
+    project.write("src/its_helper.py", "")
+    project.run(config, new_worker=True)
+    project.write("src/its_helper.py", "CHANGED = True")
+    assert set(project.run(config, new_worker=True).scores.status) == {"ok"}
+    assert classes_run(project) == ["Model"] * 2
+
+
+def test_a_library_upgrade_changes_every_key_and_a_worker_on_another_version_refuses(project, monkeypatch):
+    project.run(BASE)
+    real = toolkit.code.environment.importlib.metadata.version
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "99" if name == "scipy" else real(name))
+    scores = project.run().scores
+    assert len(project.ran) == 12
+    assert scores.message.str.contains("planned with 99").all()
+
+
+def test_only_failed_cells_are_tried_again(project):
+    project.model(top="import os", fit="assert not os.path.exists(__file__ + '.broken'), 'not today'")
+    flag = project.write("model.py.broken", "")
+    [failure] = project.run(LOCAL).failures
+    assert (failure.splits, failure.message) == ((0, 1), "AssertionError: not today")
+    assert "in fit" in failure.traceback
+    flag.unlink()
+    assert not project.run().failures
+    assert classes_run(project) == ["Model"] * 2
