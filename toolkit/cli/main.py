@@ -1,5 +1,7 @@
 """The `toolkit` command, and its exit statuses."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -7,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli import data, listing, run
+from toolkit.cli import authoring, compare, data, listing, run, schema
 from toolkit.errors import InputError, RunError
 
 app = typer.Typer(
@@ -22,8 +24,12 @@ app = typer.Typer(
 app.command()(run.init)
 app.command()(run.run)
 app.command()(run.report)
+app.command()(compare.compare)
 app.command()(data.data)
 app.command("list")(listing.list_plugins)
+app.command()(authoring.new_plugin)
+app.command()(authoring.check)
+app.command()(schema.schema)
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -45,6 +51,9 @@ def _options(
 
 def main() -> None:
     """Exit 0 when all is done, 1 after failed cells or checks, 2 on bad input, 130 when interrupted."""
+    # Sweeping the numeric libraries' objects, as they load and again at exit, takes a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks ± or a name's script must not cost the user the table.
