@@ -111,6 +111,8 @@ def _solve(
             drift = max(drift, abs(column[i]))
         if banned >= 0:
             correlations[banned] = 0.0
+        if slack > WORST_ROUNDING * tolerance:
+            break
         if drift > slack:
             # Rounding has moved the weights off the first condition: refine them.
             _apply_inverse(factor, size, column, direction)
@@ -121,7 +123,7 @@ def _solve(
             continue
         count = _worst_offenders(correlations, penalty, slack, shortlist, excesses)
         if count == 0:
-            solved = slack <= WORST_ROUNDING * tolerance
+            solved = True
             break
         for place in range(count):
             atom = shortlist[place]

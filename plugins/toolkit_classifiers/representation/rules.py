@@ -13,7 +13,7 @@ from toolkit_classifiers.unlabeled import UNLABELED
 # Residuals within this share of the smallest are tied with it: rounding must not choose between them.
 TIE = 1e-10
 # Samples are coded in blocks of about this many codes or residuals, which stay in the processor's cache.
-BLOCK_VALUES = 2**18
+BLOCK_VALUES = 2**17
 LEAST_BLOCK = 64
 
 

@@ -57,13 +57,16 @@ def second_phase_residuals(
     gram = dictionary.gram if 8 * len(samples) * deepest**2 > n_atoms**2 else None
     reach = n_features if gram is None else deepest
     few, many = (np.array([size for size in sizes if (size <= reach) == is_few]) for is_few in (True, False))
+    if len(sizes) == 1:
+        # With no smaller prefix to serve, reading the atoms in their own order is kinder to the cache.
+        order = np.sort(order[:, : sizes[0]], axis=1)
     residuals = np.empty((len(sizes), len(labelings), len(samples), n_classes))
     if len(few):
-        columns = _workspace(n_features if gram is None else 0, few[-1])
-        system = np.empty((0, 0)) if gram is None else gram, columns, _workspace(few[-1], few[-1])
+        columns = _workspace(n_features if gram is None else 0, few[-1] + 1)
+        system = np.empty((0, 0)) if gram is None else gram, columns, _workspace(few[-1] + 1, few[-1] + 1)
         _on_few_atoms(atoms, labelings, samples, products, order, few, gamma, *system, residuals[: len(few)])
     if len(many):
-        work = (_workspace(rows, n_features) for rows in (BATCH, n_features, n_features))
+        work = (_workspace(rows, n_features + 1) for rows in (BATCH, n_features + 1, n_features + 1))
         _on_many_atoms(atoms, labelings, samples, order, many, gamma, *work, residuals[len(few) :])
     return residuals
 
@@ -103,12 +106,11 @@ def _on_few_atoms(
 ) -> None:
     """b = (SS' + gamma I)^-1 S q. The factor for the largest size holds those of the smaller ones."""
     largest = sizes[-1]
-    halfway, code = np.empty(largest), np.empty(largest)
+    code = np.empty(largest)
     errors = np.empty((residuals.shape[3], atoms.shape[1]))
     for sample in range(len(samples)):
         kept = order[sample]
         for i in range(largest):
-            halfway[i] = products[sample, kept[i]]
             if len(gram):
                 source, target, later = gram[kept[i]], factor[i, i:], kept[i:]
                 for j in range(largest - i):
@@ -119,11 +121,12 @@ def _on_few_atoms(
                     columns[j, i] = source[j]
         if not len(gram):
             _add_scatter(factor, columns, 0.0)
+        for i in range(largest):
+            factor[i, largest] = products[sample, kept[i]]
         _cholesky(factor, factor, gamma)
-        _forward(factor, halfway)
         for place in range(len(sizes)):
             size = sizes[place]
-            _backward(factor, halfway, code[:size])
+            _solve(factor, largest, code[:size])
             _residuals(atoms, labelings, samples[sample], kept, code[:size], errors, residuals[place], sample)
 
 
@@ -154,10 +157,10 @@ def _on_many_atoms(
                     _copy(atoms[kept[added + i]], batch[i])
                 _add_scatter(scatter, batch[:count], 1.0 if added else 0.0)
                 added += count
+            for i in range(n_features):
+                scatter[i, n_features] = q[i]
             _cholesky(scatter, factor, gamma)
-            _copy(q, solution)
-            _forward(factor, solution)
-            _backward(factor, solution, solution)
+            _solve(factor, n_features, solution)
             for i in range(size):
                 code[i] = _dot(solution, atoms[kept[i]])
             _residuals(atoms, labelings, q, kept, code[:size], errors, residuals[place], sample)
@@ -229,18 +232,19 @@ def _cholesky(system: np.ndarray, factor: np.ndarray, ridge: float) -> None:
 
 
 @_compile
-def _forward(factor: np.ndarray, vector: np.ndarray) -> None:
-    """Solve U'x = vector in place."""
-    for i in range(len(vector)):
-        vector[i] /= factor[i, i]
-        _add(-vector[i], factor[i, i + 1 : len(vector)], vector[i + 1 :])
+def _solve(factor: np.ndarray, column: int, out: np.ndarray) -> None:
+    """Solve the first len(out) rows of the system whose right-hand side was factored with it, in `column`.
 
-
-@_compile
-def _backward(factor: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
-    """Solve the first len(out) rows and columns of Ux = vector."""
-    for i in range(len(out) - 1, -1, -1):
-        out[i] = (vector[i] - _dot(out[i + 1 :], factor[i, i + 1 :])) / factor[i, i]
+    The factorisation has done the forward substitution. Going back a tile at a time lets the sums overlap.
+    """
+    for stop in range(len(out), 0, -TILE):
+        start = max(stop - TILE, 0)
+        for i in range(start, stop):
+            out[i] = factor[i, column] - _dot(out[stop:], factor[i, stop:])
+        for i in range(stop - 1, start - 1, -1):
+            out[i] /= factor[i, i]
+            for j in range(start, i):
+                out[j] -= factor[j, i] * out[i]
 
 
 @_compile

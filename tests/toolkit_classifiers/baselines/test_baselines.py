@@ -1,0 +1,115 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.model_selection import ParameterGrid
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from toolkit_classifiers import NN, SVM
+from toolkit_classifiers.baselines import svm
+from toolkit_classifiers.specs.baselines import svm_grid
+
+KERNELS = ["rbf", "linear", "poly", "sigmoid"]
+
+
+@pytest.fixture(params=["iris", "breast_cancer", "digits", "lattice", "wide_lattice", "noise"])
+def data(request):
+    """Training rows, text labels and test rows. On a lattice, distances tie and rows repeat under other labels."""
+    rng = np.random.default_rng(0)
+    loaders = {"iris": load_iris, "breast_cancer": load_breast_cancer, "digits": load_digits}
+    if request.param in loaders:
+        X, y = loaders[request.param](return_X_y=True)
+        X, y = minmax_scale(X[:240]), y[:240]
+    else:
+        shape = 120, 18 if request.param == "wide_lattice" else 3
+        X = rng.random(shape) if request.param == "noise" else rng.integers(3, size=shape) / 10
+        y = rng.integers(3, size=120)
+    return X[::2], np.char.add("class ", y[::2].astype(str)), X[1::2]
+
+
+def fit_each(cls, X, y, samples, candidates, **fixed):
+    return [cls(**fixed | candidate).fit(X, y).predict(samples) for candidate in candidates]
+
+
+def count_calls(monkeypatch, cls, name):
+    calls, original = [], getattr(cls, name)
+    monkeypatch.setattr(cls, name, lambda *args, **kwargs: calls.append(args) or original(*args, **kwargs))
+    return calls
+
+
+def test_nn_passes_the_scikit_learn_checks():
+    check_estimator(NN(), on_skip=None)
+
+
+def test_svm_passes_the_scikit_learn_checks():
+    reason = "scikit-learn excuses SVC too: libsvm's weights equal repeated rows only to its tolerance."
+    excused = {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+    check_estimator(SVM(), expected_failed_checks=excused, on_skip=None)
+
+
+def test_nn_grid_equals_scikit_learn(data):
+    grid = {
+        "n_neighbors": [1, 2, 3, 6, 15, 40, len(data[0])],
+        "weights": ["uniform", "distance"],
+        "p": [1, 2],
+    }
+    candidates = [{}, {"weights": np.exp, "n_neighbors": 3}, {"metric": "cosine"}, *ParameterGrid(grid)]
+    expected = fit_each(KNeighborsClassifier, *data, candidates, n_neighbors=1)
+    assert_array_equal(NN().predict_grid(*data, candidates), expected)
+
+
+def test_nn_grid_searches_once(monkeypatch):
+    rng = np.random.default_rng(0)
+    searches = count_calls(monkeypatch, NN, "fit")
+    candidates = list(ParameterGrid({"n_neighbors": [1, 2, 9], "weights": ["uniform", "distance"]}))
+    NN().predict_grid(rng.random((50, 4)), np.arange(50) % 3, rng.random((20, 4)), candidates)
+    assert len(searches) == 1
+
+
+def test_nn_grid_refuses_more_neighbors_than_rows():
+    with pytest.raises(ValueError, match="n_neighbors"):
+        NN().predict_grid(np.eye(3), [0, 1, 1], np.eye(3), [{"n_neighbors": 4}])
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_svm_default_grid_equals_scikit_learn(data, kernel):
+    grid = svm_grid(len(data[0]), *data[0].shape, {"kernel": kernel})
+    candidates = [*ParameterGrid(grid), {"gamma": "auto", "class_weight": "balanced"}, {"break_ties": True}]
+    model = SVM(kernel=kernel)
+    expected = fit_each(SVC, *data, candidates, kernel=kernel, coef0=1)
+    assert_array_equal(model.predict_grid(*data, candidates), expected)
+    assert vars(model) == vars(SVM(kernel=kernel))
+
+
+@pytest.mark.parametrize(("limit", "kernels"), [(svm.SHARED_KERNEL_BYTES, 3), (1000, 0)])
+def test_svm_grid_makes_each_kernel_once_within_its_memory_bound(monkeypatch, limit, kernels):
+    X, y = load_iris(return_X_y=True)
+    monkeypatch.setattr(svm, "SHARED_KERNEL_BYTES", limit)
+    made = count_calls(monkeypatch, svm, "_kernel")
+    candidates = [
+        *ParameterGrid({"C": [0.1, 10], "gamma": [0.1, 1]}),
+        {"kernel": "linear"},
+        {"kernel": lambda a, b: a @ b.T},
+    ]
+    data = X[::2], y[::2], X[1::2], candidates
+    assert_array_equal(SVM().predict_grid(*data), fit_each(SVC, *data))
+    assert len(made) == kernels
+
+
+@pytest.mark.parametrize(("cls", "name"), [(NN, "n_neighbors"), (SVM, "C")])
+def test_grids_take_sparse_rows(cls, name):
+    X, y = load_digits(return_X_y=True)
+    data = csr_array(X[:100]), y[:100], csr_array(X[100:150]), [{name: 1}, {name: 5}]
+    assert_array_equal(cls().predict_grid(*data), fit_each(cls, *data))
+
+
+def test_baselines_do_not_import_numba():
+    script = "import sys; from toolkit_classifiers import NN, SVM; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
