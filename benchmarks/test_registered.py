@@ -1,0 +1,18 @@
+"""Time fit and predict of every installed classifier, at its defaults. tox's baseline and regression run this."""
+
+import pytest
+
+from toolkit.registry import Registry
+from toolkit.testing import benchmark_fit, benchmark_predict
+
+pytestmark = pytest.mark.parametrize("name", [spec.name for spec in Registry().classifiers])
+
+
+@pytest.mark.benchmark(group="fit", max_time=0.75)
+def test_fit(benchmark, name):
+    benchmark_fit(benchmark, name)
+
+
+@pytest.mark.benchmark(group="predict", max_time=0.75)
+def test_predict(benchmark, name):
+    benchmark_predict(benchmark, name)

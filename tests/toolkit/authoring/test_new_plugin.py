@@ -1,0 +1,112 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pandas as pd
+import pytest
+
+from toolkit import InputError
+from toolkit.authoring.scaffold import write_plugin
+from toolkit.config.load import load_config
+
+NAME = "My-Ridge2"
+
+
+class Project:
+    """A generated plugin, installed into a folder of its own."""
+
+    def __init__(self, parent):
+        write_plugin(NAME, parent)
+        self.folder, self.site = parent / NAME, parent / "site-packages"
+        self.install()
+
+    def install(self):
+        offline = ["--no-build-isolation", "--no-deps", "--no-index"]
+        self.python("pip", "install", *offline, "--upgrade", "--target", self.site, ".")
+
+    def python(self, *arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", *arguments],
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": str(self.site)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def run(self):
+        done = self.python("toolkit", "run", "benchmark.yaml", "--jobs", "1", "--out", "out")
+        return pd.read_csv(self.folder / "out/results.csv"), done.stderr
+
+
+def test_the_generated_plugin_works(tmp_path):
+    project = Project(tmp_path)
+    scores, _ = project.run()
+    assert set(scores.status) == {"ok"}
+    assert scores[scores.classifier == NAME].accuracy.mean() > 0.8
+
+    checked = project.python("toolkit", "check", NAME).stdout
+    assert "passed" in checked
+    assert "predict_grid" not in checked, "it was skipped"
+
+    quick = ["--benchmark-max-time=0.01", "--benchmark-json=times.json"]
+    assert "4 passed" in project.python("pytest", "tests", "benchmarks", *quick).stdout
+    timed = json.loads((project.folder / "times.json").read_text())["benchmarks"]
+    assert [each["name"] for each in timed] == ["test_fit", "test_predict"]
+
+
+def test_reinstalling_under_the_same_version_reruns_only_its_cells(tmp_path):
+    project = Project(tmp_path)
+    before, _ = project.run()
+    model = project.folder / "src/my_ridge2/model.py"
+    model.write_text(model.read_text().replace("argmax", "argmin"))
+    project.install()
+    after, progress = project.run()
+
+    own = after.classifier == NAME
+    assert f"{own.sum()} done, {(~own).sum()} reused" in progress
+    assert after[own].accuracy.mean() < 0.2
+    pd.testing.assert_frame_equal(after[~own], before[~own])
+
+
+@pytest.mark.parametrize("name", ["mine", "my_clf", "X", "None", "null", "Base-Estimator", "classifier"])
+def test_awkward_names_give_valid_files(tmp_path, name):
+    names = write_plugin(name, tmp_path)
+    for file in (tmp_path / name).rglob("*.py"):
+        compile(file.read_text(), file, "exec")
+    project = tomllib.loads((tmp_path / name / "pyproject.toml").read_text())["project"]
+    assert project["entry-points"]["toolkit"] == {names.package: f"{names.package}.plugin"}
+    assert not any("classifier-bench" in each for each in project["dependencies"])
+    assert load_config(tmp_path / name / "benchmark.yaml")[0].classifiers[0].use == name
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("SVM", "registered classifier"),
+        ("Lambda", "keyword"),
+        ("json", "can import"),
+        ("winreg", "can import"),
+        ("toolkit-classifiers", "can import"),
+        ("scikit_learn", "pip would replace"),
+        ("classifier-bench", "pip would replace"),
+        *(
+            (name, "Start with a letter")
+            for name in ("", "2nn", "a b", "a/b", "..", "a-", "é", "a\n", "a" * 300)
+        ),
+    ],
+)
+def test_refused_names_write_nothing(tmp_path, name, words):
+    with pytest.raises(InputError, match=words):
+        write_plugin(name, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_existing_folder_is_left_alone(tmp_path):
+    (tmp_path / "mine").mkdir()
+    with pytest.raises(InputError, match="already exists"):
+        write_plugin("mine", tmp_path)
+    assert not list((tmp_path / "mine").iterdir())

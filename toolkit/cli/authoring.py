@@ -1,0 +1,36 @@
+"""`toolkit new-plugin` and `check`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def new_plugin(name: Annotated[str, typer.Argument(help="Names the folder and its classifier.")]) -> None:
+    """Write an installable plugin package into ./NAME."""
+    from toolkit.authoring.scaffold import write_plugin
+
+    names = write_plugin(name, Path())
+    print(f"Wrote {name}. Put your method in {name}/src/{names.package}/model.py. To try it as it is:\n")
+    print(f"  pip install -e ./{name}\n  toolkit check {name}\n  toolkit run {name}/benchmark.yaml")
+
+
+def check(
+    classifier: Annotated[str, typer.Argument(help="A registered name, module:Class or file.py:Class.")],
+    semi_supervised: Annotated[
+        bool, typer.Option("--semi-supervised", help="The class takes unlabelled rows, labelled -1.")
+    ] = False,
+) -> None:
+    """Check that a classifier can be compared fairly."""
+    from toolkit.conformance.suite import check_classifier
+
+    verdicts = check_classifier(classifier, semi_supervised or None)
+    for status in ("skipped", "excused", "failed"):
+        for verdict in verdicts:
+            if verdict.status == status:
+                print(verdict)
+    counts = Counter(verdict.status for verdict in verdicts)
+    print(f"{classifier}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
+    if counts["failed"]:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Check that a classifier keeps the promises that a comparison relies on."""

@@ -1,0 +1,73 @@
+"""What a comparison needs of fit and predict, beyond scikit-learn's checks."""
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from toolkit.conformance.check import Fault
+from toolkit.conformance.sample import Sample
+from toolkit.conformance.subject import Subject
+from toolkit.evaluation.estimators import UNLABELED, checked_labels, class_scores, shares_grid_work
+
+SCORE_METHODS = ("decision_function", "predict_proba")
+
+
+def check_is_classifier(subject: Subject, sample: Sample) -> None:
+    if not is_classifier(subject.make()):
+        raise Fault("scikit-learn does not take it for a classifier, and leaves out its checks of those.")
+
+
+def check_answers(subject: Subject, sample: Sample) -> None:
+    _answers(subject, sample)
+
+
+def check_same_seed(subject: Subject, sample: Sample) -> None:
+    (labels, scores), (labels_again, scores_again) = _answers(subject, sample), _answers(subject, sample)
+    if differing := np.count_nonzero(labels != labels_again):
+        raise Fault(f"two fits with one seed disagree on {differing} of {len(labels)} rows.")
+    if not np.allclose(scores, scores_again, rtol=1e-7, atol=1e-9):
+        raise Fault("two fits with one seed give different scores.")
+
+
+def check_inputs_unchanged(subject: Subject, sample: Sample) -> None:
+    originals = {"X": sample.X, "y": sample.y, "X_test": sample.X_test}
+    # Validation copies an array only when its layout is not the one asked for, so try both.
+    for layout in (np.ascontiguousarray, np.asfortranarray):
+        X, y, X_test = given = [layout(array) for array in sample.inputs()]
+        model = subject.make()
+        calls = {"fit": (X, y), **dict.fromkeys(("predict", *SCORE_METHODS), (X_test,))}
+        if shares_grid_work(subject.estimator_class):
+            calls = {**calls, "predict_grid": (X, y, X_test, [{}])}
+        for method, arguments in calls.items():
+            if hasattr(model, method):
+                getattr(model, method)(*arguments)
+            for (name, original), array in zip(originals.items(), given, strict=True):
+                if not np.array_equal(array, original):
+                    raise Fault(f"{method} changed {name}.")
+
+
+def check_unlabelled_rows(subject: Subject, sample: Sample) -> None:
+    X, y, X_test = sample.inputs()
+    model = subject.make()
+    if not subject.semi_supervised:
+        model.fit(X, np.where(y == 0, UNLABELED, y))
+        if UNLABELED not in getattr(model, "classes_", [UNLABELED]):
+            raise Fault(
+                "it leaves -1 out of classes_, yet as a supervised classifier gets no unlabelled row."
+            )
+        return
+    model.fit(X, y)
+    if UNLABELED in getattr(model, "classes_", []):
+        raise Fault("classes_ holds -1, which marks an unlabelled row.")
+    # A method that takes -1 for a class is likeliest to predict it for the unlabelled rows themselves.
+    if UNLABELED in np.asarray(model.predict(np.vstack([sample.X, X_test]))):
+        raise Fault("predict returned -1, which marks an unlabelled row.")
+
+
+def _answers(subject: Subject, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and any scores of a new fit, read as a run reads them."""
+    X, y, X_test = sample.inputs()
+    model = subject.make()
+    model.fit(X, y)
+    labels = checked_labels(model.predict(X_test), (len(X_test),), sample.n_classes, "predict")
+    gives_scores = any(hasattr(model, method) for method in SCORE_METHODS)
+    return labels, class_scores(model, sample.X_test.copy(), sample.n_classes) if gives_scores else labels

@@ -1,0 +1,121 @@
+"""What tuning needs: a default grid that fits, and a `predict_grid` that is only a faster way to fit."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+from unittest import SkipTest
+
+import numpy as np
+from sklearn.model_selection import ParameterSampler
+
+from toolkit.conformance.check import Fault
+from toolkit.conformance.sample import Sample
+from toolkit.conformance.subject import Subject
+from toolkit.errors import one_line
+from toolkit.evaluation.estimators import checked_labels, shares_grid_work
+from toolkit.evaluation.tuning import Candidate
+from toolkit.experiment.entrants import default_grid
+
+GRID_POINTS = 12
+_NOT_VARIED = ("verbose", "n_jobs")
+
+
+def check_default_grid(subject: Subject, sample: Sample) -> None:
+    grid = default_grid(subject.spec, {}, sample.counts)
+    if not grid:
+        raise SkipTest("it has no default grid")
+    first = {axis: values[0] for axis, values in grid.items()}
+    for point in [first, *(first | {axis: value} for axis, values in grid.items() for value in values[1:])]:
+        try:
+            _fit_and_predict(subject, sample, point)
+        except Exception as error:
+            raise Fault(f"{point} fails on {len(sample.y)} rows: {one_line(error)}") from None
+
+
+def check_predict_grid(subject: Subject, sample: Sample) -> None:
+    _require_predict_grid(subject)
+    # The tuner calls it on an estimator set to a grid point, and the YAML file may have fixed any parameter.
+    points = _grid_points(subject, sample)
+    variations = list(_variations(subject.make()))
+    _compare(subject, sample, {}, [{}, *points, *variations])
+    for fixed in variations:
+        _compare(subject, sample, fixed, [{}, *points[:1]])
+
+
+def check_predict_grid_leaves_self(subject: Subject, sample: Sample) -> None:
+    _require_predict_grid(subject)
+    model = subject.make()
+    candidates, _ = _usable(subject, sample, {}, [{}, *_grid_points(subject, sample), *_variations(model)])
+    before = _state(model)
+    model.predict_grid(*sample.inputs(), candidates)
+    if changed := sorted({name for name, _ in before ^ _state(model)}):
+        raise Fault(f"predict_grid set {', '.join(changed)} on the estimator.")
+
+
+def _require_predict_grid(subject: Subject) -> None:
+    if not callable(getattr(subject.estimator_class, "predict_grid", None)):
+        raise SkipTest("it has no predict_grid, so tuning fits each grid point")
+    if not shares_grid_work(subject.estimator_class):
+        raise SkipTest(
+            "it overrides methods of the class that defines predict_grid, so tuning does not use it"
+        )
+
+
+def _compare(subject: Subject, sample: Sample, fixed: Candidate, wanted: list[Candidate]) -> None:
+    candidates, expected = _usable(subject, sample, fixed, wanted)
+    if not candidates:
+        return
+    answers = subject.make(fixed).predict_grid(*sample.inputs(), [dict(each) for each in candidates])
+    rows = checked_labels(answers, (len(candidates), len(sample.X_test)), sample.n_classes, "predict_grid")
+    for candidate, row, labels in zip(candidates, rows, expected, strict=True):
+        if differing := np.count_nonzero(row != labels):
+            where = f"the candidate {candidate}" + (f", on an estimator with {fixed}" if fixed else "")
+            raise Fault(f"for {where}, it differs from fit then predict on {differing} of {len(row)} rows.")
+
+
+def _usable(
+    subject: Subject, sample: Sample, fixed: Candidate, candidates: list[Candidate]
+) -> tuple[list[Candidate], list[np.ndarray]]:
+    """The candidates that fit accepts, with their predictions. A variation is a guess, and may be invalid."""
+    usable, predictions = [], []
+    for candidate in candidates:
+        with contextlib.suppress(*[Exception] if fixed or candidate else []):
+            predictions.append(_fit_and_predict(subject, sample, fixed | candidate))
+            usable.append(candidate)
+    return usable, predictions
+
+
+def _fit_and_predict(subject: Subject, sample: Sample, params: Candidate) -> np.ndarray:
+    X, y, X_test = sample.inputs()
+    model = subject.make(params)
+    model.fit(X, y)
+    return checked_labels(model.predict(X_test), (len(X_test),), sample.n_classes, "predict")
+
+
+def _grid_points(subject: Subject, sample: Sample) -> list[Candidate]:
+    grid = default_grid(subject.spec, {}, sample.counts)
+    return list(ParameterSampler(grid, GRID_POINTS, random_state=0)) if grid else []
+
+
+def _variations(model: Any) -> Iterator[Candidate]:
+    """Other values of each parameter, in the grid or not: one that `predict_grid` ignores is the usual fault."""
+    constraints = getattr(model, "_parameter_constraints", {})
+    for name, value in model.get_params(deep=False).items():
+        others: list[Any] = []
+        if isinstance(value, bool):
+            others = [not value]
+        elif isinstance(value, int) and value >= 0:
+            others = [2 * value + 1]
+        elif isinstance(value, float):
+            others = [value / 30, value * 30] if value else [0.5]
+        elif isinstance(value, str):
+            options = (
+                option for rule in constraints.get(name, ()) for option in getattr(rule, "options", ())
+            )
+            others = sorted(set(options) - {value}, key=str)
+        if name not in _NOT_VARIED:
+            yield from ({name: other} for other in others)
+
+
+def _state(model: Any) -> set[tuple[str, str]]:
+    return {(name, repr(value)) for name, value in vars(model).items()}
