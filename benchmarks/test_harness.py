@@ -1,0 +1,137 @@
+"""The whole command, the cost of a cell, start-up, and growth with the number of cells."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from peers import nested_search
+from sklearn.datasets import load_digits, load_iris, make_classification
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+COMMAND = Path(sys.executable).with_name("toolkit")
+DATA = {
+    "digits 1000 x 64": lambda: tuple(part[:1000] for part in load_digits(return_X_y=True)),
+    "two classes 1200 x 200": lambda: make_classification(1200, 200, n_informative=20, random_state=1),
+}
+
+
+def call(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def dummy_config(folder, repeats, n_classifiers=1, preprocess=("minmax",)):
+    dummies = [
+        {"use": "sklearn.dummy:DummyClassifier", "name": f"d{seed}", "params": {"random_state": seed}}
+        for seed in range(n_classifiers)
+    ]
+    config = {
+        "datasets": ["iris"],
+        "classifiers": dummies,
+        "protocol": {"repeats": repeats},
+        "preprocess": preprocess,
+    }
+    (path := folder / f"dummy{repeats}.yaml").write_text(json.dumps(config))
+    return path
+
+
+def run_anew(config, jobs):
+    out = config.with_suffix("")
+    shutil.rmtree(out, ignore_errors=True)
+    call(COMMAND, "run", config, "--out", out, "--jobs", str(jobs))
+    return pd.read_csv(out / "results.csv")
+
+
+@pytest.mark.parametrize("data", DATA)
+def test_whole_command(versus, tmp_path, data):
+    X, y = DATA[data]()
+    pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(tmp_path / "data.csv", index=False)
+    config = {
+        "datasets": ["data.csv"],
+        "preprocess": ["standardize", {"pca": 0.98}],
+        "classifiers": [{"use": name, "grid": grid} for name, grid in nested_search.GRIDS.items()],
+    }
+    (tmp_path / "study.yaml").write_text(json.dumps(config))
+
+    def script():
+        call(sys.executable, nested_search.__file__, tmp_path / "data.csv", tmp_path / "scores.json")
+        return json.loads((tmp_path / "scores.json").read_text())
+
+    ours, theirs = versus(
+        f"toolkit run, {data}",
+        lambda: run_anew(tmp_path / "study.yaml", jobs=2),
+        script,
+        peer_name="scikit-learn script",
+        target=2,
+        rounds=2,
+        warm_peer=False,
+    )
+    for name, scores in theirs.items():
+        assert ours.accuracy[ours.classifier == name].tolist() == pytest.approx(scores, abs=1e-12)
+
+
+@pytest.mark.parametrize("preprocess", [["minmax"], []], ids=["minmax", "no preprocessing"])
+def test_cost_of_a_cell(versus, tmp_path, preprocess):
+    """The command's start-up and report are charged to its cells. The loop's imports are not."""
+    X, y = load_iris(return_X_y=True)
+
+    def bare_loop():
+        scores = []
+        for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=1000, random_state=0).split(X, y):
+            model = make_pipeline(MinMaxScaler(), DummyClassifier()) if preprocess else DummyClassifier()
+            scores.append(accuracy_score(y[test], model.fit(X[train], y[train]).predict(X[test])))
+        return scores
+
+    config = dummy_config(tmp_path, 1000, preprocess=preprocess)
+    label = f"10,000 dummy cells, one worker, preprocess {preprocess}"
+    ours, theirs = versus(
+        label,
+        lambda: run_anew(config, jobs=1),
+        bare_loop,
+        peer_name="bare loop",
+        target=0.5,
+        rounds=2,
+        warm_peer=False,
+    )
+    assert ours.accuracy.tolist() == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("argument", ["list", "--help"])
+def test_start_up(versus, argument):
+    shown, _ = versus(
+        f"toolkit {argument}",
+        lambda: call(COMMAND, argument),
+        lambda: call(sys.executable, "-c", "import sklearn.model_selection"),
+        peer_name="import sklearn.model_selection",
+        target=3,
+        rounds=5,
+    )
+    assert "classifiers" in shown.lower()
+
+
+@pytest.mark.parametrize("n_cells", [10_000, 100_000])
+def test_growth(benchmark, tmp_path, capsys, n_cells):
+    config = dummy_config(tmp_path, n_cells // 100, n_classifiers=10)
+
+    def run():
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [COMMAND, "run", config, "--out", tmp_path / "out"], stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+    seconds, megabytes = benchmark.pedantic(run, rounds=1)
+    with capsys.disabled():
+        print(f"\n{n_cells:,} cells: {seconds:.1f} s, largest process {megabytes:.0f} MB")
+    assert len(pd.read_csv(tmp_path / "out" / "results.csv")) == n_cells
