@@ -45,11 +45,11 @@ def _missing_scores(
     cells = sum(scores.ok.size for scores in tasks)
     if pending := sum(int((~scores.ok & ~scores.failed).sum()) for scores in tasks):
         yield f"The run is unfinished: {pending:,} of {count(cells, 'cell')} pending. Run it again to finish."
-    if where := _name_series(study, [~scores.ok.all(axis=1) for scores in tasks]):
+    if where := _name_series(study, [~scores.finished for scores in tasks]):
         yield f"Neither averaged nor tested, because splits failed or are pending: {where}."
     for metric in study.metrics:
         own = [test for test in tests if test.metric is metric]
-        if where := _name_series(study, [np.isnan(test.means) & test.scores.ok.all(axis=1) for test in own]):
+        if where := _name_series(study, [np.isnan(test.means) & test.scores.finished for test in own]):
             messages = (
                 frame.loc[(frame["status"] == "ok") & frame[metric.name].isna(), "message"].dropna().unique()
             )

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from toolkit.metrics.scoring import score
 from toolkit.report.scores import TaskScores
 from toolkit.results import Prediction, Results
 from toolkit.stats.family import Comparisons, Criterion
@@ -125,20 +126,22 @@ def _mcnemar(
         if cells:
             row[:] = np.concatenate([cell.y_pred == cell.y_true for cell in cells]) == metric.higher_is_better
     complete = np.array([bool(cells) for cells in predictions])
-    only = np.where(np.outer(complete, complete), counted @ (1 - counted).T, np.nan)
+    only = np.where(np.outer(complete, complete), counted.sum(axis=1)[:, None] - counted @ counted.T, np.nan)
     return mcnemar_test(only[a, b], only[b, a], n_rows, criterion)
 
 
 def _resampled(
     predictions: list[list[Prediction]], study: Study, task: Task, metric: MetricInfo
 ) -> np.ndarray:
-    from toolkit.metrics.scoring import score
-
     positive = next(dataset.positive for dataset in study.datasets if dataset.name == task.dataset)
 
     def score_rows(cell: Prediction, rows: np.ndarray) -> float:
         ranking = cell.scores[rows] if metric.needs == "scores" and cell.scores is not None else None
-        return score(metric, cell.y_true[rows], cell.y_pred[rows], ranking, positive)
+        try:
+            return score(metric, cell.y_true[rows], cell.y_pred[rows], ranking, positive)
+        except (ValueError, ArithmeticError):
+            # A plugin's metric may refuse a resample that lacks a class.
+            return np.nan
 
     resampled = np.full((len(predictions), RESAMPLES), np.nan)
     for row, cells in zip(resampled, predictions, strict=True):

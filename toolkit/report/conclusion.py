@@ -6,7 +6,7 @@ import numpy as np
 
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
-from toolkit.report.rankings import RankAnalysis, verdict
+from toolkit.report.rank_analysis import RankAnalysis, verdict
 from toolkit.report.score_tables import describe_tests
 from toolkit.report.wording import count, listing
 from toolkit.study import MetricInfo, Study

@@ -30,7 +30,7 @@ def confusion_matrices(results: Results, scores: TaskScores, classes: tuple[str,
     task = scores.task
     return [
         _confusion(name, results.confusion[task.dataset, task.partition, name], classes)
-        for name, complete in zip(results.study.classifiers, scores.ok.all(axis=1), strict=True)
+        for name, complete in zip(results.study.classifiers, scores.finished, strict=True)
         if complete and (task.dataset, task.partition, name) in results.confusion
     ]
 

@@ -51,7 +51,8 @@ def _floats(table: Table, alert: str) -> Iterator[str]:
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
+                r"\centering\small\renewcommand{\arraystretch}{1.1}",
+                r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
                 rf"\caption{{{escape(caption)}}}",
                 rf"\begin{{tabular}}{{@{{}}l{'r' * (len(header) - 1)}@{{}}}}",
                 r"\toprule",

@@ -39,8 +39,8 @@ _SYMBOLS = {
     "²": "$^2$",
     **{
         char: rf"\{name}{{}}"
-        for char, name in zip("ßæÆœŒøØłŁ", "ss ae AE oe OE o O l L".split(), strict=True)
-    },  # noqa: SIM905
+        for char, name in zip("ßæÆœŒøØłŁ", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L"], strict=True)
+    },
 }
 _ACCENTS = dict(
     zip(
@@ -67,9 +67,9 @@ def width(text: str) -> float:
 def _character(char: str) -> str:
     if char in _SYMBOLS or char.isascii():
         return _SYMBOLS.get(char, char)
-    base, *accents = unicodedata.normalize("NFD", char)
-    if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     if "\u0391" <= char <= "\u03c9" and (greek := _GREEK.fullmatch(unicodedata.name(char, ""))):
         name = greek[2].replace("LAMDA", "LAMBDA").capitalize()
         if greek[1] == "SMALL" or name in _GREEK_CAPITALS:

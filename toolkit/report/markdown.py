@@ -54,7 +54,7 @@ def _list(title: str, items: Sequence[str]) -> Iterator[str]:
 def _table(table: Table) -> str:
     rule = "|:--|" + ("--:|" if table.numeric else ":--|") * (len(table.header) - 1)
     body = "\n".join([_row(table.header), rule, *map(_row, table.rows)])
-    footer = escape(f"{table.caption} {table.legend_text(best='Bold:', tied='~')}")
+    footer = escape(f"{table.caption} {table.legend_text(best='Bold:', tied='(~)')}")
     return f"### {escape(table.title)}\n\n{body}\n\n{footer}".rstrip()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
 from toolkit.report.parameters import describe_grid
-from toolkit.report.rankings import RankAnalysis
+from toolkit.report.rank_analysis import RankAnalysis
 from toolkit.report.wording import count, listing
 from toolkit.stats.rows import RESAMPLES
 from toolkit.study import Study

@@ -9,7 +9,8 @@ from toolkit.report.failures import FailureNote, describe_failures, describe_war
 from toolkit.report.methods import methods_paragraph
 from toolkit.report.pair_tables import pair_list
 from toolkit.report.parameters import chosen_parameters, parameter_table
-from toolkit.report.rankings import RankAnalysis, analyse_ranks
+from toolkit.report.rank_analysis import RankAnalysis
+from toolkit.report.rankings import analyse_ranks
 from toolkit.report.score_tables import score_tables, time_tables
 from toolkit.report.scores import TaskScores, arrange_scores
 from toolkit.report.table import Table

@@ -1,7 +1,7 @@
 """report.html: one page with no script and nothing to fetch."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +15,7 @@ from toolkit.report.table import Table
 from toolkit.report.wording import count, task_name
 
 MOST_SECTIONS_OPEN = 2
+PAGE_CHARACTERS = 140
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def render_page(report: Report, pictures: Sequence[Picture]) -> str:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["parts"] = _parts
     study = report.study
     sizes = (
         (len(study.classifiers), "classifier"),
@@ -53,6 +55,12 @@ def render_page(report: Report, pictures: Sequence[Picture]) -> str:
         most_figures=MOST_OF_A_KIND,
         provenance=provenance_tables(report.results),
     )
+
+
+def _parts(table: Table) -> Iterable[Table]:
+    """A table of numbers as several that fit the page. Text wraps instead."""
+    widths = table.widths(lambda cell: min(max(len(cell.text), len(cell.detail)), 30) + 3)
+    return table.split_columns(widths, PAGE_CHARACTERS) if table.numeric else [table]
 
 
 def _sections(report: Report) -> Iterator[Section]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
-from toolkit.report.rankings import RankAnalysis
+from toolkit.report.rank_analysis import RankAnalysis
 from toolkit.report.score_tables import describe_tests
 from toolkit.report.table import Cell, Table, plain_row
 from toolkit.study import Study

@@ -6,7 +6,7 @@ import numpy as np
 
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
-from toolkit.report.rankings import marks_legend
+from toolkit.report.rank_analysis import marks_legend
 from toolkit.report.scores import TaskScores
 from toolkit.report.table import Cell, Row, Table
 from toolkit.study import Study, Task

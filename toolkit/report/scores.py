@@ -23,6 +23,11 @@ class TaskScores:
     params: np.ndarray
     """The chosen grid points as JSON."""
 
+    @property
+    def finished(self) -> np.ndarray:
+        """The classifiers whose every split is ok."""
+        return self.ok.sum(axis=1) == self.task.n_splits
+
     def means(self, metric: MetricInfo) -> np.ndarray:
         return self.metrics[metric.name].mean(axis=1)
 

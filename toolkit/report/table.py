@@ -37,7 +37,7 @@ class Table:
     def legend_text(self, best: str, tied: str) -> str:
         """The legend, given what a format calls its two kinds of emphasis."""
         shown = {BEST: best, TIED: tied}
-        text = "; ".join(f"{shown.get(symbol, symbol)} {meaning}" for symbol, meaning in self.legend)
+        text = "; ".join(f"{shown.get(symbol, f'({symbol})')} {meaning}" for symbol, meaning in self.legend)
         return f"{text}." if text else ""
 
     def widths(self, measure: Callable[[Cell], float]) -> list[float]:

@@ -101,12 +101,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(items: Iterable[str], limit: int = 30) -> str:
+def listing(items: Iterable[str], limit: int = 30, last: str = "and") -> str:
     """`a, b and c`; past the limit, the rest are counted."""
     names = list(items)
     if len(names) > limit + 1:
         names = [*names[:limit], f"{len(names) - limit:,} more"]
-    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+    return f" {last} ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
 
 
 def partition_name(partition: str) -> str:

@@ -4,6 +4,7 @@ That is the range of k standard normals: one smooth integral, far quicker than `
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr
@@ -14,6 +15,7 @@ def nemenyi_p(rank_gaps: np.ndarray, n_classifiers: int, n_datasets: int) -> np.
     return _range_survival(np.abs(rank_gaps) / _rank_error(n_classifiers, n_datasets), n_classifiers)
 
 
+@lru_cache
 def critical_difference(n_classifiers: int, n_datasets: int, alpha: float) -> float:
     low, high = 0.0, 20.0
     while high - low > 1e-12:

@@ -77,11 +77,13 @@ class Ranking:
 
     def unjoined(self) -> list[tuple[int, int]]:
         """Pairs that do not differ significantly but share no bar, which would cover a pair that does."""
+        if not self.can_reject:
+            return []
         shown = self.significant
         for group in self.groups():
             shown[np.ix_(group, group)] = True
         order = self.order
-        missing = np.argwhere(np.triu(~shown[np.ix_(order, order)], 1)) if self.can_reject else []
+        missing = np.argwhere(np.triu(~shown[np.ix_(order, order)], 1))
         return [(order[a], order[b]) for a, b in missing]
 
 

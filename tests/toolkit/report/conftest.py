@@ -92,7 +92,7 @@ def build_results(
         tuning=TuningInfo(5, metrics[0], select_on),
         significance=SignificanceInfo(**significance),
         metrics=tuple(
-            MetricInfo(metric, f"toolkit.metrics.builtin:{metric}", metric != "error", "labels")
+            MetricInfo(metric, f"toolkit.metrics.formulas:{metric}", metric != "error", "labels")
             for metric in metrics
         ),
         datasets=tuple(DatasetInfo(name, name, "ab12" * 16, 300, 13, classes) for name in datasets),

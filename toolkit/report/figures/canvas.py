@@ -95,7 +95,7 @@ class Canvas:
         for style, points in self._strokes.items():
             x, y = np.reshape(points, (-1, 2)).T
             figure.add_artist(Line2D(x, y, transform=transform, solid_capstyle="butt", **dict(style)))
-        font = FontProperties([*_FONTS, "sans-serif"], size=SIZE)
+        font = FontProperties(family=[*_FONTS, "sans-serif"], size=SIZE)
         for left, height, text, options in self._texts:
             figure.add_artist(
                 Text(
@@ -107,7 +107,7 @@ class Canvas:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
-    font = FontProperties(_FONTS, size=SIZE)
+    font = FontProperties(family=_FONTS, size=SIZE)
     return text_to_path.get_text_width_height_descent(_drawable(printable(text)), font, ismath=False)[0]
 
 
@@ -120,4 +120,6 @@ def _drawable(text: str) -> str:
 
 @cache
 def _known_characters() -> frozenset[int]:
-    return frozenset().union(*(get_font(findfont(FontProperties([name]))).get_charmap() for name in _FONTS))
+    return frozenset().union(
+        *(get_font(findfont(FontProperties(family=[name]))).get_charmap() for name in _FONTS)
+    )

@@ -77,7 +77,7 @@ def draw_time(tests: Sequence[TaskTest], names: Sequence[str], notes: list[str])
     ]
     if len(kept) > 1:
         notes.insert(0, "Mean score and geometric mean time over the datasets.")
-    shown = np.flatnonzero(columns)
+    shown = np.flatnonzero(columns).tolist()
     canvas, y = _frame([names[i] for i in shown], scores[shown], kept[0], f"against time on {where}", notes)
     x = time_scale(log_seconds[shown], PLOT_LEFT, PLOT_LEFT + PLOT_WIDTH)
     draw_x_axis(canvas, x, y.end, y.start, "Fit + predict time")
@@ -92,9 +92,9 @@ def draw_labels(tests: Sequence[TaskTest], names: Sequence[str], notes: list[str
     known = ~np.isnan(means)
     if len(tests) < 2 or not known.any():
         return None
-    shown = np.flatnonzero(known.any(axis=1))
+    shown = np.flatnonzero(known.any(axis=1)).tolist()
     title = f"against labels on {tests[0].scores.task.dataset}"
-    notes = [*_left_out(names, known.any(axis=1)), *notes]
+    notes = [*_left_out(names, known.sum(axis=1) > 0), *notes]
     canvas, y = _frame([names[i] for i in shown], means, tests[0], title, notes)
     ticks = {
         float(n): wording.partition_name(test.scores.task.partition).split()[0]
@@ -128,6 +128,7 @@ def _frame(
 def _label(canvas: Canvas, y: Scale, names: Sequence[str], points: dict[int, tuple[float, float]]) -> None:
     """Mark each point and lead a line from it to its name in the margin."""
     edge = PLOT_LEFT + PLOT_WIDTH
+    canvas.line((edge, y.start), (edge, y.end), colour=GREY)
     heights = spread([height for _, height in points.values()], y.end, y.start)
     for (i, point), height in zip(points.items(), heights, strict=True):
         colour, shape = _style(i)
@@ -142,5 +143,5 @@ def _style(classifier: int) -> tuple[str, str]:
 
 
 def _left_out(names: Sequence[str], kept: np.ndarray) -> list[str]:
-    missing = [names[i] for i in np.flatnonzero(~kept)]
+    missing = [names[i] for i in np.flatnonzero(~kept).tolist()]
     return [f"Left out for incomplete scores: {wording.listing(missing, 8)}."] if missing else []

@@ -4,7 +4,7 @@ import math
 
 from toolkit.report.figures.axes import Scale
 from toolkit.report.figures.canvas import COLOURS, LINE, MARGIN, Canvas, text_width
-from toolkit.report.rankings import RankAnalysis
+from toolkit.report.rank_analysis import RankAnalysis
 from toolkit.report.wording import listing
 
 BAR_STEP = 5.0

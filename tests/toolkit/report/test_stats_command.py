@@ -1,0 +1,88 @@
+import json
+
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from toolkit.cli.stats import stats
+from toolkit.errors import InputError
+
+TABLE = "dataset,A,B,C\niris,0.9,0.8,0.75\nwine,0.95,0.85,0.7\nsonar,0.6,0.65,0.5\n"
+RANKS = {"A": 4 / 3, "B": 5 / 3, "C": 3}
+
+
+@pytest.fixture
+def run(tmp_path):
+    app = typer.Typer()
+    app.command()(stats)
+
+    def invoke(text, *options, name="scores.csv"):
+        if text is not None:
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        return CliRunner().invoke(app, [str(tmp_path / name), *options], catch_exceptions=False).stdout
+
+    return invoke
+
+
+def test_json_has_the_documented_keys(run):
+    answer = json.loads(run(TABLE, "--json"))
+    assert answer["mean_ranks"] == pytest.approx(RANKS)
+    assert answer["friedman"]["statistic"] == pytest.approx(14 / 3)
+    assert answer["iman_davenport"]["statistic"] == pytest.approx(7)
+    assert answer["nemenyi_cd"] == pytest.approx(1.914, abs=1e-3)
+    pair = {"a": "A", "b": "C", "p": 0.25, "p_adjusted": 0.75, "significant": False}
+    assert answer["pairs"][1] == {**pair, "wins": 3, "ties": 0, "losses": 0}
+
+
+def test_lower_is_better_turns_the_ranks(run):
+    assert json.loads(run(TABLE, "--json", "--lower-is-better"))["mean_ranks"]["C"] == 1
+
+
+def test_the_text_says_what_so_few_datasets_cannot_show(run):
+    assert "no Wilcoxon p-value can be below 0.25" in " ".join(run(TABLE).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Accuracy of our runs\n\n" + TABLE.replace(",", ";").replace(".", ","), []),
+        (TABLE.removeprefix("dataset"), []),
+        (",dataset,A,B,C\n0,iris,9,8,7\n1,wine,9,8,7\n2,sonar,6,7,5\n", []),
+        ("dataset,A,B,C\niris,90%,80%,7.5%\nwine,95%,85%,70%\nsonar,60%,65%,50%\n", []),
+        ("".join(f",{line}\n" for line in TABLE.splitlines()), []),
+        (TABLE + "Mean,0.8,,0.6\n", ["--drop", "Mean"]),
+    ],
+)
+def test_tables_as_people_save_them(run, text, options):
+    assert json.loads(run(text, "--json", *options))["mean_ranks"] == pytest.approx(RANKS)
+
+
+def test_a_workbook(run, tmp_path):
+    run(TABLE)
+    pd.read_csv(tmp_path / "scores.csv").to_excel(tmp_path / "scores.xlsx", index=False)
+    assert json.loads(run(None, "--json", name="scores.xlsx"))["mean_ranks"] == pytest.approx(RANKS)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (TABLE.replace("0.85", ""), [], r"B on wine \(line 3\) has no score"),
+        (TABLE.replace("0.85", "failed"), [], r"B on wine \(line 3\) has 'failed'"),
+        (TABLE.replace("0.85", "85%"), [], "has '85%'"),
+        (TABLE.replace("0.85", "inf"), [], "has 'inf'"),
+        (TABLE.replace("wine", "iris"), [], "2 rows are named 'iris'"),
+        (TABLE.replace(",C", ",A"), [], "2 columns are named 'A'"),
+        (TABLE.replace("sonar", "Average"), [], '--drop "Average"'),
+        ("A,B,C\n0.1,0.2,0.3\n0.4,0.5,0.6\n", [], "must name the datasets"),
+        (TABLE.partition("\n")[2], [], "--header"),
+        ("dataset,A,B\niris,0.1,0.2\n", [], "at least 2 x 2"),
+        (TABLE, ["--drop", "wien"], "Did you mean 'wine'"),
+        (TABLE, ["--reference", "a"], "Did you mean 'A'"),
+        (TABLE, ["--alpha", "5"], "between 0 and 1"),
+        (None, [], "There is no file"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(run, text, options, message):
+    with pytest.raises(InputError, match=message):
+        run(text, *options)
