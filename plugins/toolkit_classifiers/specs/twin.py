@@ -24,9 +24,15 @@ def _grid(linear: Grid, kernel: Grid) -> Callable[..., Grid]:
     return grid
 
 
+# Ties go to the first candidate, so the most regularised comes first.
 _TWIN = _grid(
-    {"c1": _powers(-8, 4, 2), "c3": _powers(-8, 4, 4)}, {"c1": _powers(-6, 2, 4), "c3": _powers(-8, 0, 4)}
+    {"c1": _powers(-8, 4, 2), "c3": _powers(-8, 4, 3)[::-1], "unit_distance": [False, True]},
+    {"c1": _powers(-6, 3, 3), "c3": _powers(-8, 0, 4)[::-1], "unit_distance": [False, True]},
 )
+_MVSVM = _grid({"beta": _powers(-14, 4, 1)}, {"beta": _powers(-10, 6, 2)})
+_GEPSVM = _grid({"delta": _powers(-16, 8, 2)[::-1]}, {"delta": _powers(-16, 4, 4)[::-1]})
+_PSVM = _grid({"nu": _powers(-8, 8, 1)}, {"nu": _powers(-4, 12, 2)})
+_LSSVM = _grid({"C": _powers(-8, 8, 1)}, {"C": _powers(-4, 12, 2)})
 
 SPECS = [
     ClassifierSpec(name.lower(), f"toolkit_classifiers:{name}", grid, description=description)
@@ -35,17 +41,9 @@ SPECS = [
         ("LSTSVM", _TWIN, "Least-squares twin SVM"),
         ("PTSVM", _TWIN, "Recursive projection twin SVM"),
         ("LSPTSVM", _TWIN, "Least-squares recursive projection twin SVM"),
-        (
-            "MVSVM",
-            _grid({"beta": _powers(-14, 4, 1)}, {"beta": _powers(-14, 4, 2)}),
-            "Multi-weight vector projection SVM",
-        ),
-        (
-            "GEPSVM",
-            _grid({"delta": _powers(-16, 8, 2)}, {"delta": _powers(-16, 4, 4)}),
-            "Generalised eigenvalue proximal SVM",
-        ),
-        ("PSVM", _grid({"nu": _powers(-8, 8, 1)}, {"nu": _powers(-4, 12, 2)}), "Proximal SVM"),
-        ("LSSVM", _grid({"C": _powers(-8, 8, 1)}, {"C": _powers(-4, 12, 2)}), "Least-squares SVM"),
+        ("MVSVM", _MVSVM, "Multi-weight vector projection SVM"),
+        ("GEPSVM", _GEPSVM, "Generalised eigenvalue proximal SVM"),
+        ("PSVM", _PSVM, "Proximal SVM"),
+        ("LSSVM", _LSSVM, "Least-squares SVM"),
     ]
 ]

@@ -26,8 +26,8 @@ BATCH_VALUES = 2**21
 class Rule:
     """The affine functions that several models fitted to one pair of classes.
 
-    `weights` is (models, sides, axes, features) and `offsets` (models, sides, axes); the positive class's side
-    comes first. `vanished` marks the models in which a plane or a first axis had w = 0.
+    `weights` is (models, sides, axes, features) and `offsets` (models, sides, axes); the positive class's
+    side comes first. `vanished` marks the models in which a plane or a first axis had w = 0.
     """
 
     contest: Contest
@@ -83,7 +83,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         if any(rule.vanished[0] for rule in self.rules_):
             warnings.warn(
                 f"{type(self).__name__} found w = 0 for a class, so its predictions may be poor. The classes "
-                "overlap too much for this penalty or have equal means: try a smaller penalty or kernel='rbf'.",
+                "overlap too much or have equal means: try a smaller penalty or kernel='rbf'.",
                 stacklevel=2,
             )
         return self
@@ -116,8 +116,10 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
     def _read(self, X: Any, y: Any) -> tuple[np.ndarray, list[np.ndarray]]:
         """The checked rows, and the row numbers of each class. Sets `classes_`."""
         X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        # Asking for counts makes NumPy sort, which beats its hashing. Checking the distinct labels, repeated
+        # so that they do not look like a regression target, spares scikit-learn from finding them again.
+        self.classes_, counts = np.unique(y, return_counts=True)
+        check_classification_targets(np.repeat(self.classes_, np.minimum(counts, 100)))
         if len(self.classes_) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two classes, but y has one class.")
         return X, [np.flatnonzero(y == label) for label in self.classes_]

@@ -17,13 +17,13 @@ from sklearn.exceptions import ConvergenceWarning
 TOLERANCE = 1e-10
 MAX_STEPS = 2000
 BLOCK_ROWS = 1024
-STATS = [0, 0]
 
 
-def hinge_path(V: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """The solution u for each of the ascending `penalties`, each solve starting from the one before."""
+def hinge_path(V: np.ndarray, penalties: np.ndarray, gram: np.ndarray | None = None) -> np.ndarray:
+    """The solution u for each of the ascending `penalties`, each from the one before. `gram` is VV'."""
     n_rows, width = V.shape
-    gram = V @ V.T if n_rows <= 2 * width else np.empty((0, 0))
+    if gram is None:
+        gram = V @ V.T if n_rows <= 2 * width else np.empty((0, 0))
     trace = float(np.vdot(V, V))
     solutions = np.zeros((len(penalties), width))
     if trace == 0:
@@ -37,8 +37,6 @@ def hinge_path(V: np.ndarray, penalties: np.ndarray) -> np.ndarray:
             if previous:
                 multipliers[bound] = c
             steps = _minimise(V, gram, c, multipliers, u, sigma, 1e14 / trace, TOLERANCE, MAX_STEPS)
-            STATS[0] += steps
-            STATS[1] = max(STATS[1], steps)
             if steps == MAX_STEPS:
                 warnings.warn(
                     f"The twin SVM solver did not converge at c = {c:g}. Scale the features or raise c3.",
@@ -69,7 +67,7 @@ def _minimise(
     clipped, free = np.zeros(n_rows), np.empty(n_rows, np.int64)
     pull, gradient = np.zeros(width), np.empty(width)  # pull = V'clipped
     for step in range(max_steps):
-        n_free, moved = 0, 0.0
+        n_free = 0
         for i in range(n_rows):
             value = min(max(multipliers[i] + sigma * slack[i], 0.0), c)
             if value != clipped[i]:
@@ -77,7 +75,6 @@ def _minimise(
                 clipped[i] = value
             free[n_free] = i
             n_free += (value > 0.0) & (value < c)
-            moved = max(moved, abs(value - multipliers[i]))
         for j in range(width):
             gradient[j] = u[j] - pull[j]
         direction = _newton_direction(V, gram, free[:n_free], sigma, gradient)

@@ -9,12 +9,15 @@ from scipy.linalg.lapack import dormqr, dpstrf, dsytrd
 
 from .base import COUNT, POSITIVE, PairwiseClassifier
 from .multiclass import Pair
-from .nearest import NearestSideClassifier, Settings, Side
+from .nearest import NearestSideClassifier
 from .planes import plane_form
 from .rows import Rows
+from .sides import Settings, Side
 
 # A feature is constant below this share of its mean, and redundant below this share of its variance.
 NEGLIGIBLE = 1e-12
+# A direction with less than this share of a class's scatter is one in which the class does not vary.
+NULL_SPREAD = 1e-10
 LAPACK_BLOCK = 64
 
 
@@ -26,7 +29,7 @@ class GEPSVM(NearestSideClassifier):
 
     Parameters
     ----------
-    delta : float
+    delta : float, default=1.0
         The ridge.
     kernel : {"linear", "rbf", "poly"}, default="linear"
     gamma, degree, coef0 : default="scale", 3, 1.0
@@ -52,7 +55,7 @@ class GEPSVM(NearestSideClassifier):
     array(['b'], dtype='<U1')
     """
 
-    delta: float = 0.01
+    delta: float = 1.0
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
@@ -84,8 +87,8 @@ class MVSVM(NearestSideClassifier):
 
     Parameters
     ----------
-    beta : float
-        Weight of the scatter, which is a sum over the class's rows.
+    beta : float or None, default=None
+        Weight of the scatter, which is a sum over the class's rows. None is 2**-6, or 1 with a kernel.
     n_axes : int, default=1
         The most axes for a class.
     kernel : {"linear", "rbf", "poly"}, default="linear"
@@ -111,74 +114,90 @@ class MVSVM(NearestSideClassifier):
     array(['b'], dtype='<U1')
     """
 
-    beta: float = 0.01
+    beta: float | None = None
     n_axes: int = 1
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "beta": [POSITIVE],
+        "beta": [POSITIVE, None],
         "n_axes": [COUNT],
     }
 
     def _penalties(self) -> tuple[float, float, float, float]:
-        return self.beta, 0, self.beta, 0
+        beta = self.beta or (2**-6 if self.kernel == "linear" else 1)
+        return beta, 0, beta, 0
 
-    def _solve_sides(self, pair: Pair, first: Settings, second: Settings) -> tuple[Side, Side]:
-        span = _varying_directions(pair)
-        gap = pair.negative.mean - pair.positive.mean
+    def _problem_key(self) -> tuple[Any, ...]:
+        # Among nearly equal eigenvalues, the vectors that LAPACK returns depend on how many are asked for.
+        return *super()._problem_key(), self.n_axes
 
-        def side(own: Rows) -> Side:
-            if span is None:
-                return Side.of_axes(own, _top_eigenvectors(gap, own.scatter, first))
-            if not span.size:
-                return Side.of_axes(own, np.zeros((len(first.c), 1, own.width)))
-            return Side.of_axes(
-                own, _top_eigenvectors(gap @ span, span.T @ own.scatter @ span, first) @ span.T
-            )
+    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        gap = other.mean - own.mean
+        n_axes = min(settings.n_axes, own.width)
+        span = _range_of(own.scatter + np.outer(gap, own.count * gap), pair)
+        if span is None:
+            return Side.of_axes(own, _top_eigenvectors(gap, own.scatter, settings.c, n_axes)[1])
+        values, vectors = _top_eigenvectors(gap @ span, span.T @ own.scatter @ span, settings.c, n_axes)
+        vectors = vectors @ span.T
+        # Directions outside the span have eigenvalue 0, so they rank between the positive and the negative.
+        leading = (values[:, :1] > 0).sum(axis=1)
+        null = _null_directions(span, other.scatter, n_axes) if (leading < n_axes).any() else span.T[:0]
+        axes = np.zeros((len(settings.c), n_axes, own.width))
+        for chosen, found, count in zip(axes, vectors, leading, strict=True):
+            ranked = np.vstack([found[:count], null, found[count:]])[:n_axes]
+            chosen[: len(ranked)] = ranked
+        return Side.of_axes(own, axes)
 
-        return side(pair.positive), side(pair.negative)
 
-
-def _varying_directions(pair: Pair) -> np.ndarray | None:
-    """An orthonormal basis of the directions in which the rows vary; None when that is all of them.
-
-    Any other direction has eigenvalue 0, which can be the largest, and projects both classes onto one point.
-    """
-    pooled = pair.pooled()
-    spread = np.sqrt(pooled.scatter.diagonal())
-    varies = spread > NEGLIGIBLE * np.sqrt(pooled.count) * np.abs(pooled.mean)
+def _range_of(matrix: np.ndarray, pair: Pair) -> np.ndarray | None:
+    """An orthonormal basis of a scatter's range, whatever the features' units; None when it has full rank."""
+    spread = np.sqrt(pair.count * pair.variances())
+    varies = spread > NEGLIGIBLE * np.sqrt(pair.count) * np.abs(pair.positive.mean)
     inverse = varies / np.where(varies, spread, 1)
-    correlations = inverse[:, None] * pooled.scatter * inverse
-    factor, pivots, rank, _ = dpstrf(correlations.T, tol=NEGLIGIBLE, lower=1, overwrite_a=1)
-    if rank == pooled.width:
+    matrix *= inverse
+    matrix *= inverse[:, None]
+    factor, pivots, rank, _ = dpstrf(matrix.T, tol=NEGLIGIBLE, lower=1, overwrite_a=1)
+    if rank == len(matrix):
         return None
-    columns = np.empty((pooled.width, rank))
+    columns = np.empty((len(matrix), rank))
     columns[pivots - 1] = np.tril(factor[:, :rank])
     return qr(spread[:, None] * columns, mode="economic", overwrite_a=True)[0]
 
 
-def _top_eigenvectors(gap: np.ndarray, scatter: np.ndarray, settings: Settings) -> np.ndarray:
-    """(betas, axes, features), largest eigenvalue first.
+def _null_directions(span: np.ndarray, scatter: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` directions orthogonal to `span`, those in which the other class spreads most first.
+
+    One in which it does not spread either is left out: it would project both classes onto one point.
+    """
+    outside = scatter - span @ (span.T @ scatter)
+    outside -= outside @ span @ span.T
+    values, vectors = eigh(outside, subset_by_index=[len(outside) - count, len(outside) - 1])
+    return vectors.T[values > NULL_SPREAD * scatter.trace()][::-1]
+
+
+def _top_eigenvectors(
+    gap: np.ndarray, scatter: np.ndarray, betas: np.ndarray, n_axes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Eigenvalues (betas, axes) and eigenvectors (betas, axes, features) of dd' - beta S, largest first.
 
     Reducing [0 d'; d S] to a tridiagonal matrix finds a basis that starts with d. In it dd' - beta S is
     tridiagonal for every beta, so only the one reduction costs n^3.
     """
-    size = len(gap)
+    size, n_axes = len(gap), min(n_axes, len(gap))
+    values, vectors = np.empty((len(betas), n_axes)), np.empty((len(betas), n_axes, size))
+    if not size:
+        return values, vectors
     bordered = np.zeros((size + 1, size + 1), order="F")
     bordered[1:, 0], bordered[1:, 1:] = gap, scatter.T
     reflectors, diagonal, beside, scales, _ = dsytrd(
         bordered, lower=1, lwork=LAPACK_BLOCK * (size + 1), overwrite_a=1
     )
-    n_axes = min(settings.n_axes, size)
-    vectors = []
-    for beta in settings.c:
+    for position, beta in enumerate(betas):
         main = -beta * diagonal[1:]
         main[0] += beside[0] ** 2
-        top = size - n_axes, size - 1
-        _, found = eigh_tridiagonal(
-            main, -beta * beside[1:], select="i", select_range=top, check_finite=False
+        top, found = eigh_tridiagonal(
+            main, -beta * beside[1:], select="i", select_range=(size - n_axes, size - 1), check_finite=False
         )
-        vectors.extend(found.T[::-1])
-    reduced = np.array(vectors).T
-    axes = dormqr("L", "N", reflectors[1:, :-1], scales, reduced, LAPACK_BLOCK * (len(vectors) + 65))[0]
-    return axes.T.reshape(len(settings.c), n_axes, size)
+        values[position], vectors[position] = top[::-1], found.T[::-1]
+    rotated = dormqr("L", "N", reflectors[1:, :-1], scales, vectors.reshape(-1, size).T, values.size)[0]
+    return values, rotated.T.reshape(vectors.shape)

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 @dataclass(frozen=True)
 class Kernel:
-    """ "rbf" is exp(-gamma |x - z|^2) and "poly" is (gamma x'z + coef0)^degree."""
+    """The kernel "rbf" is exp(-gamma |x - z|^2) and "poly" is (gamma x'z + coef0)^degree."""
 
     name: str
     gamma: float
@@ -56,7 +56,7 @@ def resolve_gamma(gamma: float | str, X: np.ndarray) -> float:
 def kernel_map(
     kernel: Kernel, X: np.ndarray, members: list[np.ndarray], n_basis: float | None, random_state: Any
 ) -> FeatureMap:
-    """The map on all rows, or on `n_basis` of them (a count or a share) drawn from each class in proportion."""
+    """The map on all rows, or on `n_basis` (a count or a share) drawn from the classes in proportion."""
     share = 1.0 if n_basis is None else n_basis
     size = max(int(share) if isinstance(share, Integral) else round(share * len(X)), len(members))
     if size >= len(X):

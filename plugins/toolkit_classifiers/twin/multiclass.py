@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy.linalg import qr
 
 from .kernels import FeatureMap, require_memory
 from .rows import Rows
+
+# A gap between class means below this share of the features' size is rounding.
+EQUAL_MEANS = 1e-13
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,19 @@ class Contest:
 class Space:
     """The coordinates in which a pair is solved.
 
-    `gram` is K(basis, basis), None without a kernel. With fewer rows than features, `features` holds the rows'
-    coordinates on `span`, an orthonormal basis of them: every solution lies there.
+    `gram` is K(basis, basis), None without a kernel. With fewer rows than features, `features` holds the
+    rows' coordinates on `span`, an orthonormal basis of them: every solution lies there.
     """
 
     features: np.ndarray
     gram: np.ndarray | None = None
     span: np.ndarray | None = None
+
+    @cached_property
+    def products(self) -> np.ndarray:
+        """The inner products of the centred rows of `features`."""
+        centred = self.features - self.features.mean(axis=0)
+        return centred @ centred.T
 
     def lift(self, weights: np.ndarray) -> np.ndarray:
         """Weights on these coordinates as weights on the mapped features."""
@@ -52,15 +62,15 @@ class Pair:
     def count(self) -> int:
         return self.positive.count + self.negative.count
 
-    def pooled(self) -> Rows:
-        index = np.concatenate([self.positive.index, self.negative.index])
-        return Rows(self.space.features, index, (self.positive, self.negative))
-
     def variances(self) -> np.ndarray:
         """The variance of each feature over both classes."""
-        within = self.positive.scatter.diagonal() + self.negative.scatter.diagonal()
+        within = self.positive.squares + self.negative.squares
         weight = self.positive.count * self.negative.count / self.count
         return (within + weight * (self.positive.mean - self.negative.mean) ** 2) / self.count
+
+    def means_coincide(self) -> bool:
+        sizes = np.abs(self.positive.mean) + np.sqrt(self.variances())
+        return bool(np.abs(self.positive.mean - self.negative.mean).max() <= EQUAL_MEANS * sizes.max())
 
 
 def pairs(X: np.ndarray, members: list[np.ndarray], feature_map: FeatureMap, scheme: str) -> Iterator[Pair]:

@@ -1,56 +1,17 @@
 """The twin rule: each class gets its own plane or axes, and a row goes to the nearer class."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 
-from .base import POSITIVE, PairwiseClassifier, Rule
+from .base import PairwiseClassifier, Rule
 from .multiclass import Pair
 from .rows import Rows
+from .sides import Settings, Side
 
-# Both are far above rounding and the solver's tolerance, and far below any real signal.
+# Distances that differ by this share are equal: it is above rounding and the solver's tolerance.
 TIE = 1e-8
-FLAT = 1e-6
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Distinct problems for one class: a penalty `c` and a `ridge` each, sorted by ridge and then penalty."""
-
-    c: np.ndarray
-    ridge: np.ndarray
-    n_axes: int
-
-    def by_ridge(self) -> list[tuple[float, np.ndarray]]:
-        return [(ridge, self.c[self.ridge == ridge]) for ridge in np.unique(self.ridge)]
-
-
-@dataclass(frozen=True)
-class Side:
-    """One class's solutions: `weights` (settings, axes, features), `offsets` and `lengths` (settings, axes).
-
-    An axis or plane that does not exist has zero weights and zero length.
-    """
-
-    weights: np.ndarray
-    offsets: np.ndarray
-    lengths: np.ndarray
-
-    @classmethod
-    def of_planes(cls, pair: Pair, own: Rows, weights: np.ndarray, at_mean: np.ndarray) -> "Side":
-        """Planes from their normals and their values at the class mean; lengths are in the kernel's space."""
-        flat = weights**2 @ pair.variances() <= (FLAT * at_mean) ** 2
-        weights = np.where(flat[:, None], 0, weights)
-        dual = weights if pair.space.gram is None else weights @ pair.space.gram
-        lengths = np.sqrt(np.maximum(np.einsum("kn,kn->k", weights, dual), 0))
-        return cls(weights[:, None], (at_mean - weights @ own.mean)[:, None], lengths[:, None])
-
-    @classmethod
-    def of_axes(cls, own: Rows, axes: np.ndarray) -> "Side":
-        """Projections measured from the class mean."""
-        return cls(axes, -axes @ own.mean, np.linalg.norm(axes, axis=2))
 
 
 class NearestSideClassifier(PairwiseClassifier):
@@ -63,12 +24,6 @@ class NearestSideClassifier(PairwiseClassifier):
     def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         raise NotImplementedError
 
-    def _solve_sides(self, pair: Pair, first: Settings, second: Settings) -> tuple[Side, Side]:
-        return (
-            self._solve_side(pair, pair.positive, pair.negative, first),
-            self._solve_side(pair, pair.negative, pair.positive, second),
-        )
-
     def _solver(self, models: Sequence[Self]) -> Callable[[Pair], Rule]:
         penalties = np.array([model._penalties() for model in models], dtype=np.float64)
         n_axes = np.array([getattr(model, "n_axes", 1) for model in models])
@@ -77,7 +32,8 @@ class NearestSideClassifier(PairwiseClassifier):
         second, second_of = _distinct(penalties[:, 2], penalties[:, 3], int(n_axes.max()))
 
         def solve(pair: Pair) -> Rule:
-            near, far = self._solve_sides(pair, first, second)
+            near = self._solve_side(pair, pair.positive, pair.negative, first)
+            far = self._solve_side(pair, pair.negative, pair.positive, second)
             # The papers put the other class on the opposite side in their second problem.
             weights = np.stack([near.weights[first_of], -far.weights[second_of]], axis=1)
             offsets = np.stack([near.offsets[first_of], -far.offsets[second_of]], axis=1)
@@ -91,29 +47,6 @@ class NearestSideClassifier(PairwiseClassifier):
         scores = distances[:, 1] - distances[:, 0]
         scores[np.abs(scores) <= TIE * distances[:, 0]] = 0
         return scores
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class PenalisedTwin(NearestSideClassifier):
-    """The parameters of the four methods with a loss on the other class and a ridge."""
-
-    c1: float = 1.0
-    c2: float | None = None
-    c3: float = 1.0
-    c4: float | None = None
-    unit_distance: bool = True
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **PairwiseClassifier._parameter_constraints,
-        "c1": [POSITIVE],
-        "c2": [POSITIVE, None],
-        "c3": [POSITIVE],
-        "c4": [POSITIVE, None],
-        "unit_distance": ["boolean"],
-    }
-
-    def _penalties(self) -> tuple[float, float, float, float]:
-        return self.c1, self.c3, self.c2 or self.c1, self.c4 or self.c3
 
 
 def _distinct(c: np.ndarray, ridge: np.ndarray, n_axes: int) -> tuple[Settings, np.ndarray]:

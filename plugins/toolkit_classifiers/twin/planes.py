@@ -1,16 +1,15 @@
 """Twin SVMs with a plane for each class. H and G are the own and the other class's rows with a 1 appended."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from . import dual
 from .multiclass import Pair
-from .nearest import PenalisedTwin, Settings, Side
+from .penalised import PenalisedTwin
 from .rows import Rows
+from .sides import Settings, Side
 from .whitening import Whitener, add_ridge, cholesky, scatter_factors, whiten_all
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
 class TWSVM(PenalisedTwin):
     """Twin SVM: each plane is near its own class and at least 1 from the other.
 
@@ -18,11 +17,11 @@ class TWSVM(PenalisedTwin):
 
     Parameters
     ----------
-    c1, c2 : float
+    c1, c2 : float, default=2**-6, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
-    c3, c4 : float
+    c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
-    unit_distance : bool
+    unit_distance : bool, default=False
         Scale w to unit length before comparing distances.
     kernel : {"linear", "rbf", "poly"}, default="linear"
     gamma, degree, coef0 : default="scale", 3, 1.0
@@ -47,10 +46,7 @@ class TWSVM(PenalisedTwin):
     array(['b'], dtype='<U1')
     """
 
-    c1: float = 0.25
-    c3: float = 0.25
-
-    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+    def _solve_primal(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         from .box_qp import hinge_path  # numba takes long to import
 
         normals, at_mean = [], []
@@ -63,8 +59,10 @@ class TWSVM(PenalisedTwin):
             at_mean.append(planes @ np.append(own.mean - centre, 1))
         return Side.of_planes(pair, own, np.concatenate(normals), np.concatenate(at_mean))
 
+    def _solve_dual(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        return dual.planes(pair, own, other, settings, dual.hinge_loss)
 
-@dataclass(kw_only=True, repr=False, eq=False)
+
 class LSTSVM(PenalisedTwin):
     """Least-squares twin SVM: two linear systems in place of TWSVM's quadratic programs.
 
@@ -72,11 +70,11 @@ class LSTSVM(PenalisedTwin):
 
     Parameters
     ----------
-    c1, c2 : float
+    c1, c2 : float, default=2**-6, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
-    c3, c4 : float
+    c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
-    unit_distance : bool
+    unit_distance : bool, default=False
         Scale w to unit length before comparing distances.
     kernel : {"linear", "rbf", "poly"}, default="linear"
     gamma, degree, coef0 : default="scale", 3, 1.0
@@ -101,12 +99,12 @@ class LSTSVM(PenalisedTwin):
     array(['b'], dtype='<U1')
     """
 
-    c1: float = 0.25
-    c3: float = 0.25
-
-    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+    def _solve_primal(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         planes = least_squares_planes(own, other, settings.c, settings.ridge, targets=(0, -1))
         return Side.of_planes(pair, own, *planes)
+
+    def _solve_dual(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        return dual.planes(pair, own, other, settings, dual.squared_loss)
 
 
 def plane_form(own: Rows, ridge: float) -> tuple[np.ndarray, np.ndarray]:

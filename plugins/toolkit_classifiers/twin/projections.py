@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from . import dual
 from .base import COUNT
 from .multiclass import Pair
-from .nearest import PenalisedTwin, Settings, Side
+from .penalised import PenalisedTwin
 from .recursion import deflate, recursive_axes
 from .rows import Rows
+from .sides import Settings, Side
 from .whitening import Whitener, add_ridge, cholesky, scatter_factors, whiten_all
 
 
@@ -26,7 +28,6 @@ class ProjectionTwin(PenalisedTwin):
     }
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
 class PTSVM(ProjectionTwin):
     """Projection twin SVM: on each axis a class is compact and the other lies at least 1 from its mean.
 
@@ -34,11 +35,11 @@ class PTSVM(ProjectionTwin):
 
     Parameters
     ----------
-    c1, c2 : float
+    c1, c2 : float, default=2**-6, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
-    c3, c4 : float
+    c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
-    unit_distance : bool
+    unit_distance : bool, default=False
         Scale w to unit length before comparing distances.
     n_axes : int, default=1
         The most axes for a class.
@@ -66,20 +67,21 @@ class PTSVM(ProjectionTwin):
     array(['b'], dtype='<U1')
     """
 
-    c1: float = 0.25
-    c3: float = 0.25
-
-    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+    def _solve_primal(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         axes = []
         for ridge, penalties in settings.by_ridge():
             factor = cholesky(add_ridge(own.scatter.copy(), ridge))
-            solve = partial(_hinge_axes, whiten_all(factor, other.minus(own.mean)), penalties)
+            solve = partial(
+                _hinge_axes, whiten_all(factor, other.minus(own.mean)), penalties, settings.n_axes
+            )
             axes.append(recursive_axes(pair, Whitener([factor] * len(penalties)), settings.n_axes, solve))
             del solve  # frees the whitened rows before the next are made
         return Side.of_axes(own, np.concatenate(axes))
 
+    def _solve_dual(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        return dual.first_axes(pair, own, other, settings, dual.hinge_loss)
 
-@dataclass(kw_only=True, repr=False, eq=False)
+
 class LSPTSVM(ProjectionTwin):
     """Least-squares projection twin SVM: each axis is a weighted, regularised Fisher direction.
 
@@ -87,11 +89,11 @@ class LSPTSVM(ProjectionTwin):
 
     Parameters
     ----------
-    c1, c2 : float
+    c1, c2 : float, default=2**-6, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
-    c3, c4 : float
+    c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
-    unit_distance : bool
+    unit_distance : bool, default=False
         Scale w to unit length before comparing distances.
     n_axes : int, default=1
         The most axes for a class.
@@ -119,10 +121,7 @@ class LSPTSVM(ProjectionTwin):
     array(['b'], dtype='<U1')
     """
 
-    c1: float = 0.25
-    c3: float = 0.25
-
-    def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+    def _solve_primal(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         axes = []
         for span, whitener in scatter_factors(own, other, settings.c, settings.ridge):
             gap = whitener.whiten(other.mean - own.mean)
@@ -130,12 +129,16 @@ class LSPTSVM(ProjectionTwin):
             axes.append(recursive_axes(pair, whitener, settings.n_axes, solve))
         return Side.of_axes(own, np.concatenate(axes))
 
+    def _solve_dual(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
+        return dual.first_axes(pair, own, other, settings, dual.squared_loss)
 
-def _hinge_axes(V: np.ndarray, penalties: np.ndarray, blocked: np.ndarray) -> np.ndarray:
+
+def _hinge_axes(V: np.ndarray, penalties: np.ndarray, n_axes: int, blocked: np.ndarray) -> np.ndarray:
     from .box_qp import hinge_path  # numba takes long to import
 
-    if not blocked.shape[1]:
+    if n_axes == 1:
         return hinge_path(V, penalties)
+    # Later axes magnify small changes in earlier ones, so no solve starts from another penalty's solution.
     solutions, deflated = [], np.empty_like(V)
     for c, units in zip(penalties, blocked, strict=True):
         np.subtract(V, np.matmul(V @ units.T, units, out=deflated), out=deflated)

@@ -46,7 +46,7 @@ class PSVM(SinglePlaneClassifier):
 
     Parameters
     ----------
-    nu : float
+    nu : float, default=4.0
         Weight of the loss.
     kernel : {"linear", "rbf", "poly"}, default="linear"
     gamma, degree, coef0 : default="scale", 3, 1.0
@@ -95,7 +95,7 @@ class LSSVM(SinglePlaneClassifier):
 
     Parameters
     ----------
-    C : float
+    C : float, default=4.0
         Weight of the loss.
     kernel : {"linear", "rbf", "poly"}, default="linear"
     gamma, degree, coef0 : default="scale", 3, 1.0

@@ -7,9 +7,8 @@ import numpy as np
 from .multiclass import Pair
 from .whitening import Whitener
 
-# The share of the gap between the class means, or of the features' size, below which a gap is rounding.
+# The share of the gap between the class means below which what is left of it is rounding.
 EXHAUSTED = 1e-8
-EQUAL_MEANS = 1e-13
 
 
 def recursive_axes(
@@ -23,7 +22,7 @@ def recursive_axes(
     gap = pair.negative.mean - pair.positive.mean
     shape = len(whitener.factors), min(n_axes, len(gap)), len(gap)
     axes, units, blocked = np.zeros((3, *shape))
-    if (np.abs(gap) <= EQUAL_MEANS * (np.abs(pair.positive.mean) + np.sqrt(pair.variances()))).all():
+    if pair.means_coincide():
         return axes
     axes[:, 0] = whitener.weights(solve(blocked[:, :0]))
     for found in range(1, shape[1]):

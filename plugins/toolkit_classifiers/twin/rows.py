@@ -23,7 +23,12 @@ class Rows:
 
     @property
     def mean(self) -> np.ndarray:
-        return self._moments[0]
+        return self._moments[0] if self.count > self.width else self._column_moments[0]
+
+    @property
+    def squares(self) -> np.ndarray:
+        """The diagonal of the scatter."""
+        return self.scatter.diagonal() if self.count > self.width else self._column_moments[1]
 
     @property
     def scatter(self) -> np.ndarray:
@@ -49,6 +54,14 @@ class Rows:
             else:
                 block = self.features[self.index[span]]
             yield span, block.astype(np.float64, copy=False)
+
+    @cached_property
+    def _column_moments(self) -> tuple[np.ndarray, np.ndarray]:
+        # Few rows make one block, and the dual form never needs their whole scatter.
+        [(_, block)] = self._blocks()
+        mean = block.mean(axis=0)
+        block -= mean
+        return mean, np.einsum("ij,ij->j", block, block)
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:

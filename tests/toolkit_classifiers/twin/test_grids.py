@@ -1,0 +1,61 @@
+"""`predict_grid` equals fitting each candidate."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from toolkit_classifiers import LSPTSVM, LSTSVM, PTSVM, TWSVM
+from toolkit_classifiers.specs.twin import SPECS
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*w = 0", "error::sklearn.exceptions.ConvergenceWarning")
+
+POWERS = [2.0**power for power in range(-8, 9, 2)]
+VALUES = {
+    **dict.fromkeys(["c1", "c3", "beta", "delta", "nu", "C"], POWERS),
+    **dict.fromkeys(["c2", "c4"], (None, 0.25, 32)),
+    "unit_distance": [False, True],
+    "n_axes": [1, 1, 2, 5],
+    "kernel": ["linear", "rbf", "poly"],
+    "gamma": ["scale", 0.5],
+    "n_basis": [None, 9],
+    "multi_class": ["ovo", "ovr"],
+}
+
+
+def assert_equals_fitting(model, X, y, X_test, candidates):
+    before = dict(vars(model))
+    found = model.predict_grid(X, y, X_test, candidates)
+    assert vars(model) == before
+    for candidate, row in zip(candidates, found, strict=True):
+        assert np.array_equal(row, clone(model).set_params(**candidate).fit(X, y).predict(X_test)), candidate
+
+
+@pytest.mark.parametrize(("seed", "n_features", "n_classes"), [(0, 3, 2), (1, 5, 3), (2, 60, 3)])
+def test_random_candidates(estimator_class, blobs, seed, n_features, n_classes):
+    X, y, X_test = blobs(n_features=n_features, n_classes=n_classes, seed=seed, spread=0.4)
+    values = {name: VALUES[name] for name in estimator_class().get_params() if name in VALUES}
+    candidates = [{}, *ParameterSampler(values, 40, random_state=seed)]
+    assert_equals_fitting(estimator_class(), X, np.array(list("cab"))[y], X_test, candidates)
+
+
+@pytest.mark.parametrize("cls", [TWSVM, LSTSVM, PTSVM, LSPTSVM])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("rule", [lambda X: X[:, 0] == X[:, 1], lambda X: X[:, 0] + X[:, 1] > 2])
+def test_symmetric_tables_with_exact_ties_and_vanished_planes(cls, kernel, rule):
+    X = np.indices((3, 3, 2, 2)).reshape(4, -1).T
+    candidates = list(ParameterGrid({"c1": POWERS, "c3": [2**-8, 1], "unit_distance": [False, True]}))
+    assert_equals_fitting(cls(kernel=kernel), X / 2, rule(X), np.vstack([X / 2, X / 4, X + 50]), candidates)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_default_grids(estimator_class, blobs, kernel):
+    [spec] = (spec for spec in SPECS if spec.estimator == f"toolkit_classifiers:{estimator_class.__name__}")
+    grid = spec.grid(50, 50, 4, params={"kernel": kernel})
+    assert ("gamma" in grid) == (kernel == "rbf")
+    assert_equals_fitting(estimator_class(kernel=kernel), *blobs(spread=0.3), list(ParameterGrid(grid)))
+
+
+def test_a_bad_candidate_is_refused(blobs):
+    with pytest.raises(ValueError, match="'c3' parameter"):
+        LSTSVM().predict_grid(*blobs(), [{"c3": 1}, {"c3": 0}])
