@@ -27,7 +27,7 @@ class Kernel:
 def training_kernel(data: TrainingSet, width: float) -> tuple[Kernel, np.ndarray]:
     """The kernel and its matrix K over the training rows."""
     # With every row labelled, the l x l matrices of a solve are n x n too.
-    copies = 6 + 4 * len(data.labeled) / len(data.rows)
+    copies = 5 + 4 * len(data.labeled) / len(data.rows)
     require_square_matrices(len(data.rows), copies, "FME or LapRLS(kernel='linear')")
     kernel = Kernel(data.rows, width)
     return kernel, kernel(data.rows)

@@ -37,7 +37,8 @@ def _kernel_roughness(data: TrainingSet, width: float, n_neighbors: int) -> np.n
     """T' L K. Eigenvalues of K below its rounding error are lifted, or a large b / a would amplify them."""
     _, K = training_kernel(data, width)
     TL = propagation_basis(data, n_neighbors).TL
-    return TL @ K + 16 * len(K) * EPS * TL
+    # In column order, so that LU can work in place.
+    return np.asfortranarray(TL @ K + 16 * len(K) * EPS * TL)
 
 
 @shared
@@ -48,12 +49,14 @@ def _deformed_kernel(
     _, K = training_kernel(data, width)
     basis = propagation_basis(data, n_neighbors)
     # Equations of one size let LU choose good pivots.
-    scale = np.where(basis.is_root, 1, 1 / (1 + ratio))[:, None]
-    system = ratio * _kernel_roughness(data, width, n_neighbors) + basis.T.T
-    system *= scale
-    factor = linalg.lu_factor(system, check_finite=False)
-    units = scale * np.eye(len(K), len(data.labeled), -basis.n_unlabeled)
-    expansion = linalg.lu_solve(factor, units, check_finite=False)
+    scale = np.where(basis.is_root, 1, 1 / (1 + ratio))
+    system = ratio / (1 + ratio) * _kernel_roughness(data, width, n_neighbors)
+    rows, variables = basis.T.nonzero()
+    system[variables, rows] += scale[variables]
+    units = np.zeros((len(K), len(data.labeled)), order="F")
+    np.fill_diagonal(units[basis.n_unlabeled :], scale[basis.n_unlabeled :])
+    factor = linalg.lu_factor(system, overwrite_a=True, check_finite=False)
+    expansion = linalg.lu_solve(factor, units, overwrite_b=True, check_finite=False)
     return expansion, K[data.labeled] @ expansion
 
 

@@ -16,9 +16,10 @@ class Pencil:
     """
 
     def __init__(self, H: np.ndarray, B: np.ndarray, ridge: float = 0.0) -> None:
-        # Below this floor the eigenvalues of B are rounding errors. If B is zero, any ridge gives one answer.
-        floor = len(B) * EPS * B.diagonal().max()
-        self._factor = cholesky(B, max(ridge, floor) or 1.0)
+        # The ridge on each axis is at least the rounding error of B there, or of the largest axis if B is zero.
+        sizes = np.abs(B.diagonal())
+        floor = len(B) * EPS * np.where(sizes > 0, sizes, sizes.max() or 1.0)
+        self._factor = cholesky(B, np.where(sizes > 0, np.maximum(ridge, floor), ridge or floor))
         self._whitened = linalg.solve_triangular(self._factor, H.T, lower=True, check_finite=False)
 
     def leading(self, count: int) -> np.ndarray:

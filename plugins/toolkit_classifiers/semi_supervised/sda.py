@@ -25,7 +25,7 @@ def _class_scatters(data: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
 @shared
 def _reconstruction_scatter(data: TrainingSet, sparsity: float) -> np.ndarray:
     """E' E, where row i of E is what a lasso over the other rows leaves of row i."""
-    require_square_matrices(len(data.rows), 3, "SDA")
+    require_square_matrices(len(data.rows), 4.5, "SDA")
     # Only SPDA needs numba, which is slow to load.
     from toolkit_classifiers.lasso import self_representation
 
@@ -46,8 +46,9 @@ def _discriminant_pencil(
     beta: float,
 ) -> Pencil:
     # Hb' Hb a = lambda (Xl' Xl + alpha penalty + beta I) a
+    regularizer = alpha * penalty(data, setting)
     between, total = _class_scatters(data)
-    return Pencil(between, total + alpha * penalty(data, setting), beta)
+    return Pencil(between, total + regularizer, beta)
 
 
 class SDA(ProjectionClassifier):

@@ -23,7 +23,7 @@ def _margin_terms(data: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
     between = (sums.T / outsiders) @ (sums.sum(axis=0) - sums)  # Xl' We Xl
     within = (sums.T / counts) @ sums  # Xl' Wr Xl
     # Dl = I + De;  Ml = 3I + De + We + We' - 2 Wr
-    root = np.linalg.qr(np.sqrt(1 + degrees)[:, None] * rows, mode="r")
+    root = np.asarray(np.linalg.qr(np.sqrt(1 + degrees)[:, None] * rows, mode="r"))
     return root, (rows.T * (3 + degrees)) @ rows + between + between.T - 2 * within
 
 

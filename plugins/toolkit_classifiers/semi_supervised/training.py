@@ -53,25 +53,43 @@ class TrainingSet:
         return (self.codes[:, None] == np.arange(len(self.classes))).astype(np.float64)
 
     @cached_property
+    def _frame(self) -> tuple[np.ndarray, np.ndarray]:
+        axes = _span(self.rows)
+        if len(self.labeled) >= axes.shape[1]:
+            return axes, self.rows @ axes
+        # Turn the axes until the labelled rows are exactly zero on all but the first l. A huge weight on
+        # those rows then cannot round away the small terms that alone decide the other axes.
+        rotation, triangle = linalg.qr((self.rows[self.labeled] @ axes).T)
+        axes = axes @ rotation
+        coordinates = self.rows @ axes
+        coordinates[self.labeled] = triangle.T
+        return axes, coordinates
+
+    @property
     def axes(self) -> np.ndarray:
         """An orthonormal basis of the span of the rows, one axis a column.
 
         The linear methods work in it. That keeps their matrices small on wide data, and keeps rounding
         errors out of the directions in which no training row varies.
         """
-        rows = self.rows - self.rows.mean(axis=0)
-        if len(rows) > rows.shape[1]:
-            rows = np.linalg.qr(rows, mode="r")
-        axes, spread, _ = np.linalg.svd(rows.T, full_matrices=False)
-        return axes[:, spread > 1e-10 * spread[0]]
+        return self._frame[0]
 
-    @cached_property
+    @property
     def coordinates(self) -> np.ndarray:
-        return self.rows @ self.axes
+        return self._frame[1]
 
     @cached_property
     def labeled_coordinates(self) -> np.ndarray:
         return self.coordinates[self.labeled]
+
+
+def _span(rows: np.ndarray) -> np.ndarray:
+    # Centring again removes the rounding error of a large mean, which would pass for one more direction.
+    rows = rows - rows.mean(axis=0)
+    if len(rows) > rows.shape[1]:
+        rows = np.asarray(np.linalg.qr(rows, mode="r"))
+    axes, spread, _ = np.linalg.svd(rows.T, full_matrices=False)
+    return axes[:, spread > 1e-10 * spread[0]]
 
 
 def shared(stage: Stage) -> Stage:

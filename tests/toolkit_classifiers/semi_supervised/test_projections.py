@@ -108,3 +108,21 @@ def test_pencil_resolves_directions_of_tiny_eigenvalues():
     rotation = linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
     H = rotation @ np.diag([1, 1e-3, 2e-7, 1e-7, 1e-12]) @ rotation.T
     np.testing.assert_allclose(np.abs(rotation.T @ Pencil(H, np.eye(5)).leading(5)), np.eye(5, 4), atol=1e-7)
+
+
+@pytest.mark.parametrize("margin_weight", [1, 1e3, 1e9])
+def test_tca_keeps_a_tiny_graph_term_where_the_labels_say_nothing(margin_weight, problem, literal):
+    X, y, X_test = problem(features=14)
+    given = literal(X, y, X_test)
+    A = TCA(graph_weight=1e-9, margin_weight=margin_weight).fit(X, y).components_.T
+    # Along the null space of Xl the eigenproblem reads X' S X a = 0, and S is alpha L to first order.
+    np.testing.assert_allclose(
+        linalg.null_space(given.Xl).T @ given.X.T @ given.L @ given.X @ A, 0, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("model", [SDA(ridge=0), SDE(ridge=0), TCA()], ids=str)
+def test_a_singular_right_side_keeps_to_the_span_of_the_labelled_rows(model, problem, literal):
+    X, y, X_test = problem(features=14)
+    A = model.set_params(graph_weight=0).fit(X, y).components_.T
+    np.testing.assert_allclose(linalg.null_space(literal(X, y, X_test).Xl).T @ A, 0, atol=1e-6)
