@@ -40,13 +40,15 @@ def test_least_squares_fit(versus, cls, shape):
     X, y = table(*shape)
     ours, peer = versus(
         f"linear {cls.__name__} fit, {describe(shape)}",
-        lambda: cls().fit(X, y),
+        lambda: cls(c1=1, c3=1).fit(X, y),
         lambda: RidgeClassifier().fit(X, y),
         peer_name="RidgeClassifier",
         target=2.5,
     )
-    # The models differ, so they can only be held to a like accuracy.
-    assert ours.score(X, y) > peer.score(X, y) - 0.05
+    # At c = 1 two classes give ridge regression's direction; LSPTSVM's threshold and the voting differ.
+    if cls is LSTSVM and len(ours.classes_) == 2:
+        assert np.mean(ours.predict(X) == peer.predict(X)) > 0.98
+    assert ours.score(X, y) > peer.score(X, y) - 0.03
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,6 @@ def test_least_squares_fit(versus, cls, shape):
         (TWSVM, (30_000, 50, 10), 1),
         (TWSVM, (600, 2000, 2), 1),
     ],
-    ids=str,
 )
 @pytest.mark.filterwarnings("error:The twin SVM solver")
 def test_hinge_fit(versus, cls, shape, c):
@@ -73,7 +74,11 @@ def test_hinge_fit(versus, cls, shape, c):
         peer_rounds=2,
         warm_peer=False,
     )
-    assert ours.score(X, y) > peer.score(X, y) - 0.05
+    # The models differ, so they are held to a like accuracy, except where TWSVM's optimum is w = 0.
+    if cls is TWSVM and c == 256:
+        assert ours.rules_[0].vanished[0]
+    else:
+        assert ours.score(X, y) > peer.score(X, y) - 0.05
 
 
 @pytest.mark.parametrize(("n_rows", "n_features", "gamma", "c"), [(5000, 32, 2, 0.25), (2000, 100, 0.5, 32)])

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..candidates import Candidates, configure, group_by
 from .kernels import FeatureMap, Kernel, kernel_map, resolve_gamma
-from .multiclass import Contest, Pair, pairs, tally
+from .multiclass import pairs, tally
+from .pair import Contest, Pair
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")

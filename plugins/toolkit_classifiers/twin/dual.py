@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrs, dpstrf
 
-from .multiclass import Pair
+from .pair import Pair
 from .rows import Rows
 from .sides import Settings, Side
 from .whitening import EPSILON, add_ridge, cholesky, whiten_all
@@ -21,8 +21,11 @@ Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 MAX_ERROR = 1e-10
 
 
-def is_accurate(pair: Pair, settings: Settings) -> np.ndarray:
-    """For each setting, whether the subtraction in Q leaves the margins exact enough."""
+def suits(pair: Pair, settings: Settings) -> np.ndarray:
+    """For each setting, whether this form is the cheaper, and the subtraction in Q leaves it exact enough."""
+    n_rows, width = pair.space.features.shape
+    if n_rows != pair.count or width < n_rows or settings.n_axes > 1:
+        return np.zeros(len(settings.c), dtype=bool)
     return EPSILON * pair.variances().sum() * np.maximum(settings.c, 1) <= MAX_ERROR * settings.ridge
 
 

@@ -8,8 +8,8 @@ from scipy.linalg import eigh, eigh_tridiagonal, qr
 from scipy.linalg.lapack import dormqr, dpstrf, dsytrd
 
 from .base import COUNT, POSITIVE, PairwiseClassifier
-from .multiclass import Pair
 from .nearest import NearestSideClassifier
+from .pair import Pair
 from .planes import plane_form
 from .rows import Rows
 from .sides import Settings, Side

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from .base import PairwiseClassifier, Rule
-from .multiclass import Pair
+from .pair import Pair
 from .rows import Rows
 from .sides import Settings, Side
 
@@ -24,6 +24,9 @@ class NearestSideClassifier(PairwiseClassifier):
     def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         raise NotImplementedError
 
+    def _coordinates(self, pair: Pair, first: Settings, second: Settings) -> Pair:
+        return pair.narrowed()
+
     def _solver(self, models: Sequence[Self]) -> Callable[[Pair], Rule]:
         penalties = np.array([model._penalties() for model in models], dtype=np.float64)
         n_axes = np.array([getattr(model, "n_axes", 1) for model in models])
@@ -32,6 +35,7 @@ class NearestSideClassifier(PairwiseClassifier):
         second, second_of = _distinct(penalties[:, 2], penalties[:, 3], int(n_axes.max()))
 
         def solve(pair: Pair) -> Rule:
+            pair = self._coordinates(pair, first, second)
             near = self._solve_side(pair, pair.positive, pair.negative, first)
             far = self._solve_side(pair, pair.negative, pair.positive, second)
             # The papers put the other class on the opposite side in their second problem.

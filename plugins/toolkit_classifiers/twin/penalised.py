@@ -7,8 +7,8 @@ import numpy as np
 
 from . import dual
 from .base import POSITIVE, PairwiseClassifier
-from .multiclass import Pair
 from .nearest import NearestSideClassifier
+from .pair import Pair
 from .rows import Rows
 from .sides import Settings, Side
 
@@ -17,9 +17,9 @@ from .sides import Settings, Side
 class PenalisedTwin(NearestSideClassifier):
     """The parameters of the four methods with a loss on the other class and a ridge."""
 
-    c1: float = 0.015625
+    c1: float = 2**-4
     c2: float | None = None
-    c3: float = 0.015625
+    c3: float = 2**-6
     c4: float | None = None
     unit_distance: bool = False
 
@@ -41,14 +41,17 @@ class PenalisedTwin(NearestSideClassifier):
     def _solve_dual(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
         raise NotImplementedError
 
+    def _coordinates(self, pair: Pair, first: Settings, second: Settings) -> Pair:
+        # Narrowing wide data costs more than the whole of the dual form.
+        return pair if dual.suits(pair, first).all() and dual.suits(pair, second).all() else pair.narrowed()
+
     def _solve_side(self, pair: Pair, own: Rows, other: Rows, settings: Settings) -> Side:
-        # The dual form is the cheaper when there is a feature for every row.
-        if pair.space.features.shape != (pair.count, pair.count) or settings.n_axes > 1:
+        suited = dual.suits(pair, settings)
+        if not suited.any():
             return self._solve_primal(pair, own, other, settings)
-        accurate = dual.is_accurate(pair, settings)
-        size = len(accurate)
+        size = len(suited)
         merged = Side(np.empty((size, 1, own.width)), np.empty((size, 1)), np.empty((size, 1)))
-        for chosen, solve in (accurate, self._solve_dual), (~accurate, self._solve_primal):
+        for chosen, solve in (suited, self._solve_dual), (~suited, self._solve_primal):
             if chosen.any():
                 side = solve(pair, own, other, settings.subset(chosen))
                 merged.weights[chosen], merged.offsets[chosen] = side.weights, side.offsets

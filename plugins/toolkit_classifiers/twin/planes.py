@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import dual
-from .multiclass import Pair
+from .pair import Pair
 from .penalised import PenalisedTwin
 from .rows import Rows
 from .sides import Settings, Side
@@ -17,7 +17,7 @@ class TWSVM(PenalisedTwin):
 
     Parameters
     ----------
-    c1, c2 : float, default=2**-6, None
+    c1, c2 : float, default=2**-4, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
     c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
@@ -70,7 +70,7 @@ class LSTSVM(PenalisedTwin):
 
     Parameters
     ----------
-    c1, c2 : float, default=2**-6, None
+    c1, c2 : float, default=2**-4, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
     c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import dual
 from .base import COUNT
-from .multiclass import Pair
+from .pair import Pair
 from .penalised import PenalisedTwin
 from .recursion import deflate, recursive_axes
 from .rows import Rows
@@ -35,7 +35,7 @@ class PTSVM(ProjectionTwin):
 
     Parameters
     ----------
-    c1, c2 : float, default=2**-6, None
+    c1, c2 : float, default=2**-4, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
     c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.
@@ -89,7 +89,7 @@ class LSPTSVM(ProjectionTwin):
 
     Parameters
     ----------
-    c1, c2 : float, default=2**-6, None
+    c1, c2 : float, default=2**-4, None
         Weight of the other class's loss, for `classes_[1]` and for `classes_[0]`. c2=None uses c1.
     c3, c4 : float, default=2**-6, None
         The ridges, likewise. c4=None uses c3.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .base import POSITIVE, PairwiseClassifier, Rule
-from .multiclass import Pair
+from .pair import Pair
 from .planes import least_squares_planes
 from .whitening import Whitener, add_ridge, cholesky
 
@@ -29,6 +29,7 @@ class SinglePlaneClassifier(PairwiseClassifier):
         ridges, place = np.unique([1 / model._penalty() for model in models], return_inverse=True)
 
         def solve(pair: Pair) -> Rule:
+            pair = pair.narrowed()
             normals, offsets = self._planes(pair, ridges)
             weights = pair.space.lift(normals)[place, None, None]
             return Rule(pair.contest, weights, offsets[place, None, None], np.zeros(len(place), dtype=bool))

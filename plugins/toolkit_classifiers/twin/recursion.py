@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .multiclass import Pair
+from .pair import Pair
 from .whitening import Whitener
 
 # The share of the gap between the class means below which what is left of it is rounding.

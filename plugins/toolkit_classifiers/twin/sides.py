@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .multiclass import Pair
+from .pair import Pair
 from .rows import Rows
 
 # A plane whose values vary by less than this share of their size has w = 0, to the solver's tolerance.

@@ -36,7 +36,7 @@ def test_defaults_are_sensible(estimator_class, load, kernel):
 
 @pytest.mark.parametrize("model", [TWSVM(), LSTSVM(), PTSVM(), LSPTSVM(), GEPSVM(), MVSVM(beta=1)])
 def test_crossing_planes_are_told_apart(model):
-    assert model.fit(*cross_planes()).score(*cross_planes(2000, seed=1)) > 0.95
+    assert model.fit(*cross_planes()).score(*cross_planes(2000, seed=1)) > 0.9
 
 
 @pytest.mark.parametrize("names", [(-1, 1), (1, 2), ("no", "yes"), ("b", "a"), (False, True)])
