@@ -65,7 +65,13 @@ class Column:
 
     def translate(self, lookup: Sequence[float] | np.ndarray) -> np.ndarray:
         """`lookup[position]` for each cell that is not missing."""
-        return np.append(lookup, np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+        return np.append(lookup, np.nan)[np.fmax(self.values, -1).astype(np.intp)]
+
+    def counts(self) -> np.ndarray:
+        """How often each text occurs."""
+        return np.bincount(
+            self.values[~np.isnan(self.values)].astype(np.intp), minlength=len(self.texts or ())
+        )
 
     def respell(self, texts: Sequence[str | None]) -> "Column":
         """Replace each text. Equal ones merge, and None makes its cells missing."""
@@ -76,12 +82,12 @@ class Column:
     def factorize(self) -> tuple[np.ndarray, tuple[str, ...]]:
         """Codes, and the values that occur, sorted: as numbers when all are numbers, else as text."""
         present = ~np.isnan(self.values)
-        distinct, inverse = np.unique(self.values[present], return_inverse=True)
-        codes = np.full(len(present), np.nan)
         if self.texts is None:
-            codes[present] = inverse
+            distinct = np.unique(self.values[present])
+            codes = np.where(present, np.searchsorted(distinct, self.values), np.nan)
             return codes, tuple(spell(value) for value in distinct.tolist())
-        texts = [spell(self.texts[int(position)]) for position in distinct]
+        used = np.flatnonzero(self.counts())
+        texts = [spell(self.texts[position]) for position in used]
         numbers = [number for text in texts if (number := parse_number(text)) is not None]
         if len(numbers) == len(texts):
             # Long ids keep their digits: as floats, different ones would merge.
@@ -90,5 +96,6 @@ class Column:
         else:
             ordered = sorted(set(texts))
         rank = {text: position for position, text in enumerate(ordered)}
-        codes[present] = np.array([rank[text] for text in texts])[inverse]
-        return codes, tuple(ordered)
+        lookup = np.full(len(self.texts), np.nan)
+        lookup[used] = [rank[text] for text in texts]
+        return self.translate(lookup), tuple(ordered)

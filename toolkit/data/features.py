@@ -1,7 +1,7 @@
 """From a table's feature columns to the matrix of a `Dataset`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from toolkit.errors import InputError
 
 _DENSE_FROM = 1 / 3
 """Sparse data with this share of non-zeros become dense, so that they are scaled like any other table."""
-_BLOCK_CELLS = 2**16
 _ID_NAME = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z](Id|ID)|(?i:index|unnamed: 0)")
 _ROWS_TO_TELL_AN_ID = 20
 
@@ -32,21 +31,26 @@ class Features:
 def build_features(table: Table, roles: Roles, source: DataSource) -> Features:
     markers = [n for marker in source.missing if (n := parse_number(spell(marker))) is not None]
     declared = {*roles.categorical, *table.nominal}
+    # A zero that marks a gap cannot stay implicit.
+    is_sparse = sparse.issparse(table.X) and 0 not in markers
+    special = np.flatnonzero(np.isin(roles.features, [*declared, *table.texts])).tolist()
+    by_column = replace(table, X=table.X.tocsc()) if special and sparse.issparse(table.X) else table
     rewritten, categorical, notes = {}, [], []
-    for index in np.flatnonzero(np.isin(roles.features, [*declared, *table.texts])).tolist():
+    for index in special:
         position = int(roles.features[index])
-        column = tidy(table.column(position), table, source.missing)
+        column = tidy(by_column.column(position), table, source.missing)
         if column.texts is not None and position not in declared:
             column, doubts = read_feature(column, table, position)
             notes += doubts
         if column.texts is None:
             column = Column(np.where(np.isin(column.values, markers), np.nan, column.values))
+        values = column.values
         if column.texts is not None or position in declared:
             categorical.append(index)
-        rewritten[index] = column.factorize()[0] if index in categorical[-1:] else column.values
+            values = column.factorize()[0]
+        rewritten[index] = sparse.coo_array(values[:, None]) if is_sparse else values
 
-    # A zero that marks a gap cannot stay implicit.
-    if sparse.issparse(table.X) and 0 not in markers:
+    if is_sparse:
         X = _sparse_matrix(table.X[:, roles.features], markers, rewritten)
     else:
         X = _dense_matrix(table.X, roles.features, markers, rewritten)
@@ -61,16 +65,14 @@ def _dense_matrix(cells: Any, columns: np.ndarray, markers: list[float], rewritt
     limits.refuse_dense(n_rows, n_columns, "The features")
     if sparse.issparse(cells):
         cells = cells.toarray()
-    if n_columns == cells.shape[1] and not markers and not rewritten:
-        return np.ascontiguousarray(cells, dtype=np.float64)
-    # Readers fill columns and classifiers read rows: blocks that fit the cache make the turn cheap.
-    X = np.empty((n_rows, n_columns))
-    step = max(_BLOCK_CELLS // n_columns, 16)
-    for start in range(0, n_rows, step):
-        block = X[start : start + step]
-        block[:] = cells[start : start + step, columns]
-        for marker in markers:
-            block[block == marker] = np.nan
+    if columns[-1] - columns[0] == n_columns - 1:
+        # A slice is the quickest way, and copies nothing when all of a loader's matrix is wanted as it is.
+        adjacent = cells[:, columns[0] : columns[-1] + 1]
+        X = np.array(adjacent, np.float64, order="C", copy=True if markers or rewritten else None)
+    else:
+        X = np.ascontiguousarray(np.take(cells, columns, axis=1), np.float64)
+    for marker in markers:
+        X[np.equal(X, marker)] = np.nan
     for index, values in rewritten.items():
         X[:, index] = values
     return X
@@ -80,7 +82,7 @@ def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
     X.data[np.isin(X.data, markers)] = np.nan
     if rewritten:
         X.data[np.isin(X.indices, list(rewritten))] = 0
-        block = sparse.hstack([sparse.coo_array(values[:, None]) for values in rewritten.values()], "coo")
+        block = sparse.hstack(list(rewritten.values()), "coo")
         X = X + sparse.csr_array((block.data, (block.row, np.array([*rewritten])[block.col])), X.shape)
     X.sum_duplicates()
     X.eliminate_zeros()
@@ -94,7 +96,7 @@ def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
 def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
     """Raise on infinite values, and name the columns that have no value at all."""
     values = X.data if sparse.issparse(X) else X
-    if np.isfinite(values).all():
+    if np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
         return []
     if (infinite := np.isinf(values)).any():
         if sparse.issparse(X):
@@ -102,7 +104,7 @@ def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
         rows, columns = infinite.nonzero()
         raise InputError(
             f"The column '{table.name(roles.features[columns[0]])}' is infinite in "
-            f"{table.locate(int(rows[0]))} ({len(rows):,} such cells in all). "
+            f"{table.locate(int(rows[0]))} (infinite cells in all: {len(rows):,}). "
             "Correct them, or add `missing: [inf, -inf]` to treat them as missing."
         )
     empty = [] if sparse.issparse(X) else roles.features[np.isnan(X).all(axis=0)].tolist()

@@ -92,7 +92,9 @@ def _blame(name: str, key: Key) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{prefix}{error}", error.key or key) from error
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # also sys.exit, and the panics of libraries written in Rust
         raise InputError(f"{prefix}It could not be read. {one_line(error)}", key) from error
 
 

@@ -25,7 +25,7 @@ def stack(train: Table, test: Table, test_name: str) -> Table:
     joined = {
         position: _join(train.column(position), test.column(other), train.decimal, test.decimal)
         for position, other in enumerate(order)
-        if position in train.texts or other in test.texts
+        if train.texts.get(position) != test.texts.get(other) or train.decimal != test.decimal
     }
     if sparse.issparse(train.X) or sparse.issparse(test.X):
         X = sparse.vstack([sparse.csr_array(train.X), sparse.csr_array(test.X)[:, order]], "csr", np.float64)
@@ -39,7 +39,10 @@ def stack(train: Table, test: Table, test_name: str) -> Table:
         train,
         X=sparse.csr_array(X) if sparse.issparse(X) else X,
         y=None if train.y is None else _join(train.y, test.y, train.decimal, test.decimal),
-        texts={position: column.texts for position, column in joined.items() if column.texts is not None},
+        texts={
+            **train.texts,
+            **{at: column.texts for at, column in joined.items() if column.texts is not None},
+        },
         notes=tuple(dict.fromkeys(train.notes + test.notes)),
         locate=lambda row: (
             train.locate(row) if row < n_train else f"{test.locate(row - n_train)} of {test_name}"

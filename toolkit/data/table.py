@@ -88,7 +88,8 @@ def as_table(loaded: Any) -> Table:
     y = None if table.y is None else Column.of(table.y)
     if y is not None and len(y.values) != n_rows:
         raise InputError(f"There are {len(y.values):,} labels for {n_rows:,} rows.")
-    return replace(table, y=y, names=[spell(name) for name in table.names])
+    texts = {position: tuple(values) for position, values in table.texts.items()}
+    return replace(table, y=y, names=[spell(name) for name in table.names], texts=texts)
 
 
 def _with_numeric_cells(table: Table) -> Table:

@@ -15,6 +15,7 @@ NOT_A_NUMBER = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 
 _FORMATTED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?")
+_NUMBER_STYLES = ((",", "."), (".", ","), (" ", "."), (" ", ","), ("'", "."), ("", ","), ("", "."))
 _ROWS_TO_TELL_AN_ID = 8
 
 
@@ -22,8 +23,9 @@ def tidy(column: Column, table: Table, missing: Sequence[object]) -> Column:
     """Blank out the `missing` words, and make numbers of a column that then holds nothing else."""
     if column.texts is None:
         return column
-    markers = {spell(marker) for marker in missing}
-    column = column.respell([None if text in markers else text for text in map(spell, column.texts)])
+    markers = {"", *map(spell, missing)}
+    spelt = zip(map(spell, column.texts), column.counts(), strict=True)
+    column = column.respell([text if count and text not in markers else None for text, count in spelt])
     texts = column.texts or ()
     numbers = [np.nan if text in NOT_A_NUMBER else parse_number(text, table.decimal) for text in texts]
     values = np.array(numbers, dtype=np.float64)
@@ -35,10 +37,10 @@ def tidy(column: Column, table: Table, missing: Sequence[object]) -> Column:
 def read_feature(column: Column, table: Table, position: int) -> tuple[Column, list[str]]:
     """A tidied text column whose kind nobody declared, as numbers or categories, and any doubts about it."""
     texts = column.texts or ()
-    counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp), minlength=len(texts))
+    counts = column.counts()
     numbers = np.array([parse_number(text, table.decimal) for text in texts], dtype=np.float64)
-    is_number = ~np.isnan(numbers) & (counts > 0)
-    is_word = np.isnan(numbers) & (counts > 0) & [text not in NOT_A_NUMBER for text in texts]
+    is_number = ~np.isnan(numbers)
+    is_word = np.isnan(numbers) & [text not in NOT_A_NUMBER for text in texts]
     if is_number.any() and not is_word.any():
         return Column(column.translate(numbers)), []
 
@@ -58,7 +60,7 @@ def read_feature(column: Column, table: Table, position: int) -> tuple[Column, l
             f"{_how_to_settle(word)}, or `categorical: [{typed}]` if the column holds categories."
         )
 
-    distinct, filled = int((counts > 0).sum()), int(counts.sum())
+    distinct, filled = len(texts), int(counts.sum())
     if distinct == filled >= _ROWS_TO_TELL_AN_ID:
         raise InputError(
             f"The column '{name}' has a different text in every row, so it is likely an id. "
@@ -77,8 +79,11 @@ def _has_long_integers(texts: Sequence[str]) -> bool:
 
 
 def _how_to_settle(word: str) -> str:
-    if re.fullmatch(r"[-+]?\d[\d.,' ]*", word):
-        return 'Correct it, or say how numbers are written, as in `decimal: ","` or `thousands: ","`'
+    for thousands, decimal in _NUMBER_STYLES:
+        whole = rf"\d{{1,3}}({re.escape(thousands)}\d{{3}})+" if thousands else r"\d*"
+        if re.fullmatch(rf"[-+]?{whole}({re.escape(decimal)}\d+)?", " ".join(word.split())):
+            keys = f'`decimal: "{decimal}"`' + (f' and `thousands: "{thousands}"`' if thousands else "")
+            return f"Correct it, or add {keys} if the file writes numbers that way"
     if _FORMATTED_NUMBER.fullmatch(word):
         return "Save the column as plain numbers"
     return f"Correct it, or add `missing: [{yaml_text(word[:60])}]` if it marks a missing cell"

@@ -11,8 +11,7 @@ from scipy import sparse
 
 from toolkit import InputError, Table, parse_number, refuse_dense, suggest
 from toolkit_datasets.readers.arff_syntax import Attribute, dense_cells, read_header, sparse_cells
-from toolkit_datasets.readers.content import read_utf8
-from toolkit_datasets.readers.dialect import lines_of
+from toolkit_datasets.readers.content import Content, lines_of, read_utf8
 
 Lines = Iterator[tuple[int, str]]
 
@@ -21,7 +20,7 @@ def read_arff(path: Path, encoding: str | None = None) -> Table:
     return parse_arff(read_utf8(path, encoding)[0])
 
 
-def parse_arff(data: bytes) -> Table:
+def parse_arff(data: Content) -> Table:
     stripped = enumerate(map(str.strip, lines_of(data)), start=1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     header = read_header(lines)

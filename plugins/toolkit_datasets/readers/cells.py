@@ -1,4 +1,4 @@
-"""The rows of a text table as columns: row by row for any table, or through Arrow for a large clean one."""
+"""The rows of a text table as numbers and text, with the line of any row that does not fit."""
 
 import re
 from collections import defaultdict
@@ -7,21 +7,21 @@ from itertools import islice
 
 import numpy as np
 
-from toolkit import NOT_A_NUMBER, Column, InputError
-from toolkit_datasets.readers.dialect import Dialect, Record, lines_of
-from toolkit_datasets.readers.heading import GAPS, Heading
+from toolkit import NOT_A_NUMBER, Column, InputError, Table
+from toolkit_datasets.readers.dialect import Dialect, Record
+from toolkit_datasets.readers.heading import GAPS
 
 _AS_NAN = dict.fromkeys((*GAPS, *NOT_A_NUMBER), "nan")
 _CHUNK_CELLS = 200_000
 _EXACT_INTEGERS = 2**53
 
 
-def parse_rows(rows: Callable[[], Iterator[Record]], width: int, dialect: Dialect) -> list[Column]:
+def parse_rows(rows: Callable[[], Iterator[Record]], width: int, dialect: Dialect) -> Table:
     """Read the numeric columns, then the others in a second pass, so that numbers are never kept as text."""
     numeric: dict[int, list[np.ndarray]] = {position: [] for position in range(width)}
     for chunk in _chunks(_checked(rows(), width, dialect), width):
         for position in list(numeric):
-            if (values := _numbers(chunk[position], dialect)) is None:
+            if (values := as_numbers(chunk[position], dialect)) is None:
                 del numeric[position]
             else:
                 numeric[position].append(values)
@@ -32,57 +32,8 @@ def parse_rows(rows: Callable[[], Iterator[Record]], width: int, dialect: Dialec
         for position, texts in seen.items():
             codes[position] += [texts.setdefault(cell, len(texts)) for cell in chunk[position]]
     for position, texts in seen.items():
-        columns[position] = _text_column(np.array(codes[position], np.float64), list(texts), dialect)
-    return [columns[position] for position in range(width)]
-
-
-def parse_clean(data: bytes, heading: Heading, dialect: Dialect) -> list[Column] | None:
-    """The same columns as `parse_rows`, several times faster, or None if any row needs a closer look."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    sampled = [cells for _, cells in heading.body]
-    if dialect.thousands or any(len(cells) != heading.width for cells in sampled):
-        return None
-    types = {
-        str(position): pa.string() if _numbers(cells, dialect) is None else pa.float64()
-        for position, cells in enumerate(zip(*sampled, strict=True))
-    }
-    start = sum(len(line.encode()) for line in islice(lines_of(data), heading.body[0][0] - 1))
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            csv.ReadOptions(column_names=list(types), block_size=max(2**20, heading.width * 2**12)),
-            csv.ParseOptions(
-                delimiter=dialect.sep,
-                quote_char=dialect.quote,
-                newlines_in_values=dialect.quote.encode() in data,
-            ),
-            csv.ConvertOptions(
-                column_types=types,
-                null_values=[pad + gap for gap in _AS_NAN for pad in ("", " ")],
-                decimal_point=dialect.decimal,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns, blank = [], np.ones(table.num_rows, dtype=bool)
-    while table.num_columns:
-        # Each column leaves the table as it is converted, so that the data are not held twice.
-        cells, table = table.column(0), table.remove_column(0)
-        if cells.type == pa.float64():
-            column = Column(cells.to_numpy())
-            if _has_long_numbers(column.values):
-                return None
-        else:
-            encoded = cells.dictionary_encode().combine_chunks()
-            texts = encoded.dictionary.to_pylist()
-            if any("\n" in text or "\r" in text or text.lstrip().startswith(dialect.quote) for text in texts):
-                return None
-            column = _text_column(encoded.indices.to_numpy().astype(np.float64), texts, dialect)
-        blank &= np.isnan(column.values)
-        columns.append(column)
-    return None if blank.any() else columns
+        columns[position] = text_column(np.array(codes[position], np.float64), list(texts), dialect)
+    return Table.from_columns([columns[position] for position in range(width)])
 
 
 def _checked(rows: Iterable[Record], width: int, dialect: Dialect) -> Iterator[list[str]]:
@@ -110,7 +61,7 @@ def _chunks(rows: Iterable[list[str]], width: int) -> Iterator[list[Sequence[str
         yield list(zip(*chunk, strict=True))
 
 
-def _numbers(cells: Sequence[str], dialect: Dialect) -> np.ndarray | None:
+def as_numbers(cells: Sequence[str], dialect: Dialect) -> np.ndarray | None:
     texts = (
         [_ungroup(cell.strip(), dialect) for cell in cells] if dialect.thousands else [*map(str.strip, cells)]
     )
@@ -123,15 +74,11 @@ def _numbers(cells: Sequence[str], dialect: Dialect) -> np.ndarray | None:
         values = np.fromiter(map(float, map(_AS_NAN.get, texts, texts)), np.float64, len(texts))
     except ValueError:
         return None
-    return None if _has_long_numbers(values) else values
+    # Long numbers stay text for now: they may be ids, which differ in digits that a float lacks.
+    return None if (np.abs(values) >= _EXACT_INTEGERS).any() else values
 
 
-def _has_long_numbers(values: np.ndarray) -> bool:
-    """Such columns stay text for now: they may be ids, which differ in digits that a float lacks."""
-    return bool((np.abs(values) >= _EXACT_INTEGERS).any())
-
-
-def _text_column(codes: np.ndarray, texts: list[str], dialect: Dialect) -> Column:
+def text_column(codes: np.ndarray, texts: list[str], dialect: Dialect) -> Column:
     stripped = (_ungroup(text.strip(), dialect) for text in texts)
     return Column(codes, texts).respell([None if text in GAPS else text for text in stripped])
 

@@ -4,14 +4,19 @@ import bz2
 import codecs
 import gzip
 import lzma
+import mmap
+import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 
 from toolkit import InputError
+
+Content = bytes | mmap.mmap
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 ALWAYS_UNPACKED_BYTES = 256 * 2**20
@@ -19,17 +24,20 @@ MAX_EXPANSION = 200
 
 # Left to choose among all encodings, the detector garbles short Western files.
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_LINE_END = re.compile(rb"\r\n?|\n")
 _PICKLES = {".pkl", ".pickle", ".joblib", ".pt", ".pth"}
 
 
-def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
+def read_utf8(path: Path, encoding: str | None) -> tuple[Content, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
     if path.suffix.lower() in _PICKLES:
         raise InputError("A pickle could run code, so it is never loaded. Save the data as Parquet or .npz.")
     opener = _OPENERS.get(path.suffix.lower())
-    data = path.read_bytes() if opener is None else _unpack(path, opener)
-    if encoding is None and data.isascii() and b"\0" not in data:
-        return data, "utf-8"
+    content = _map(path) if opener is None else _unpack(path, opener)
+    codes = np.frombuffer(content, np.uint8)
+    if encoding is None and codes.min(initial=1) > 0 and codes.max(initial=1) < 128:
+        return content, "utf-8"  # ASCII, the usual large file, needs no copy
+    data = content[:]
     encoding = encoding or _detect(data)
     try:
         text = data.decode(encoding)
@@ -39,6 +47,11 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"Line {line} is not {encoding} text. Change `encoding:`.", ("encoding",)) from None
     return text.removeprefix("\ufeff").encode(), codecs.lookup(encoding).name
+
+
+def _map(path: Path) -> Content:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
 def _detect(data: bytes) -> str:
@@ -81,3 +94,13 @@ def _unpack(path: Path, opener: Callable[[Path], IO[bytes]]) -> bytes:
                 )
     with opener(path) as stream:
         return stream.read(size)
+
+
+def lines_of(content: Content) -> Iterator[str]:
+    """The lines with their ends, of whichever kind. It costs only as much as is read."""
+    start = 0
+    while start < len(content):
+        match = _LINE_END.search(content, start + 2**16)
+        end = match.end() if match else len(content)
+        yield from map(bytes.decode, content[start:end].splitlines(keepends=True))
+        start = end

@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from toolkit import InputError, Table, refuse_dense
-from toolkit_datasets.readers.cells import parse_clean, parse_rows
-from toolkit_datasets.readers.content import read_utf8
+from toolkit_datasets.readers.cells import parse_rows
+from toolkit_datasets.readers.content import Content, lines_of, read_utf8
 from toolkit_datasets.readers.dialect import (
     SEPARATOR_NAMES,
     WHITESPACE,
     Dialect,
     Record,
-    lines_of,
+    doubts_about_points,
     sniff_decimal,
     sniff_dialect,
     squeeze_whitespace,
 )
 from toolkit_datasets.readers.heading import find_heading
 
-ARROW_FROM_BYTES = 2**20
-"""A smaller table is read row by row in less time than it takes to import Arrow."""
+SCANNER_FROM_BYTES = 2**23
+"""A smaller table is read row by row in less time than it takes to load the compiled scanner."""
 _SAMPLE_ROWS = 200
 _SAMPLE_SIZE = 2**18
 
@@ -43,7 +43,7 @@ def read_delimited(
 
 
 def parse_delimited(
-    data: bytes,
+    data: Content,
     sep: str | None = None,
     decimal: str | None = None,
     thousands: str | None = None,
@@ -63,35 +63,52 @@ def parse_delimited(
         raise InputError("It has one column, where labels and features need two. Check `sep:`.", ("sep",))
     if not heading.body:
         raise InputError("It has a header and no rows.")
+    notes = doubts_about_points(heading.body) if dialect.sep == ";" and not (decimal or thousands) else []
     if decimal is None:
         decimal = {",": ".", ".": ","}.get(thousands or "") or sniff_decimal(heading.body)
     dialect = replace(dialect, decimal=decimal, thousands=thousands)
-    if len(data) > 2**27:  # no smaller file can hold too many cells
-        refuse_dense(_count_lines(data), heading.width, "The table")
+    refuse_dense(_count_lines(data), heading.width, "The table")
 
     def rows() -> Iterator[Record]:
         return dialect.records(data, heading.body[0][0] - 1)
 
-    clean = parse_clean(data, heading, dialect) if len(data) >= ARROW_FROM_BYTES else None
-    columns = clean or parse_rows(rows, heading.width, dialect)
-    # Spreadsheets leave empty columns beside a table. Without a header, positions count, so only the last go.
-    names = list(heading.names)
-    for position in reversed(range(len(columns))):
-        unnamed = not names[position] if names else position == len(columns) - 1
-        if unnamed and np.isnan(columns[position].values).all():
-            del columns[position], names[position : position + 1]
+    table = None
+    if len(data) >= SCANNER_FROM_BYTES:
+        from toolkit_datasets.readers.large_table import parse_plain
+
+        table = parse_plain(data, heading, dialect)
+    table = table or parse_rows(rows, heading.width, dialect)
     title = [cells for line, cells in sample if line <= heading.skip]
-    return Table.from_columns(
-        columns,
-        names=names,
+    if title:
+        notes.append(_title_note(title[0], heading.skip))
+    return replace(
+        _without_margins(replace(table, names=heading.names)),
         decimal=decimal,
         locate=lambda row: f"line {next(islice(rows(), row, None))[0]}",
         layout=_layout(dialect, bool(heading.names), heading.skip),
-        notes=(_title_note(title[0], heading.skip),) if title else (),
+        notes=tuple(notes),
     )
 
 
-def _first_lines(data: bytes, skip: int) -> bytes:
+def _without_margins(table: Table) -> Table:
+    """Spreadsheets leave empty, unnamed columns beside a table. Those on the right must not count as its last."""
+
+    def is_margin(position: int) -> bool:
+        return not (table.names and table.names[position]) and bool(np.isnan(table.X[:, position]).all())
+
+    width = table.X.shape[1]
+    while width and is_margin(width - 1):
+        width -= 1
+    return replace(
+        table,
+        X=table.X[:, :width],
+        names=table.names[:width],
+        texts={position: texts for position, texts in table.texts.items() if position < width},
+        ignored=[position for position in range(len(table.names[:width])) if is_margin(position)],
+    )
+
+
+def _first_lines(data: Content, skip: int) -> bytes:
     lines, size = [], 0
     for line in islice(lines_of(data), skip, None):
         if line.strip():
@@ -112,10 +129,10 @@ def _first_rows(records: Iterator[Record]) -> list[Record]:
     return rows
 
 
-def _count_lines(data: bytes) -> int:
-    """Estimated from both ends: an exact count would add a tenth to the time of reading."""
-    ends = data[: 2**22] + data[-(2**22) :]
-    return round(len(ends.splitlines()) * len(data) / len(ends))
+def _count_lines(data: Content) -> int:
+    """Estimated from a hundred places: an exact count would add a tenth to the time of reading."""
+    sample = b"".join(data[at : at + 2**12] for at in range(0, len(data), max(len(data) // 100, 2**12)))
+    return round(max(sample.count(b"\n"), sample.count(b"\r")) * len(data) / len(sample))
 
 
 def _layout(dialect: Dialect, header: bool, skip: int) -> dict[str, object]:

@@ -1,7 +1,6 @@
 """How a text table writes its cells: the separator, the quotes and the numbers."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from toolkit import InputError
+from toolkit_datasets.readers.content import Content, lines_of
 
 WHITESPACE = " "
 SEPARATOR_NAMES = {"tab": "\t", "whitespace": WHITESPACE}
@@ -32,7 +32,7 @@ class Dialect:
     decimal: str = "."
     thousands: str | None = None
 
-    def records(self, data: bytes, skip: int = 0) -> Iterator[Record]:
+    def records(self, data: Content, skip: int = 0) -> Iterator[Record]:
         """The rows below the first `skip` lines, less the blank ones."""
         rows = csv.reader(
             islice(lines_of(data), skip, None),
@@ -50,12 +50,8 @@ class Dialect:
             raise InputError(f"Line {line} opens a quote that is never closed.") from None
 
 
-def lines_of(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-
-
-def squeeze_whitespace(data: bytes) -> bytes:
-    return b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+def squeeze_whitespace(data: Content) -> bytes:
+    return b"\n".join(b" ".join(line.split()) for line in data[:].splitlines())
 
 
 def looks_numeric(cell: str) -> bool:
@@ -101,3 +97,15 @@ def sniff_decimal(body: list[Record]) -> str:
             'Add `decimal: ","` or `thousands: ","`.'
         )
     return ","
+
+
+def doubts_about_points(body: list[Record]) -> list[str]:
+    """Where semicolons separate cells, 1.234 is often a thousand and more."""
+    dotted = [(line, cell) for line, row in body for cell in row if "." in cell and looks_numeric(cell)]
+    if not dotted or not all(_GROUPED.fullmatch(cell) for _, cell in dotted):
+        return []
+    line, cell = dotted[0]
+    return [
+        f"The point in '{cell}' (line {line}) could mark decimals or thousands, and was read as decimals. "
+        'Add `decimal: "."` or `thousands: "."`.'
+    ]

@@ -28,7 +28,7 @@ def read_excel(
     if zipfile.is_zipfile(path):
         _refuse_large_workbook(path)
     with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file)
+        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
     name = _choose_sheet(workbook, sheet)
     decimal = decimal or ("," if thousands == "." else ".")
     text = io.StringIO()
