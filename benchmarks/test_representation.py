@@ -60,8 +60,8 @@ def keep_labels(y, share):
 def test_src(versus, problem, name, alpha):
     spams = pytest.importorskip("spams")
     X, y, X_test = problem(name)
-    if name == "wide":
-        X_test = X_test[:100]
+    if name in SHAPES:
+        X_test = X_test[:200]
 
     def with_spams():
         atoms, samples = normalize(X), normalize(X_test)

@@ -1,10 +1,9 @@
 """The lasso, min over a of 1/2 |q - aX|^2 + penalty |a|_1, solved exactly for many samples q.
 
 With c = X (q - aX), a is optimal when c_j = penalty sign(a_j) on its support and |c_j| <= penalty elsewhere.
-The solver keeps the first condition true and admits, one at a time, atoms that break the second. It follows the
-piecewise linear path on which the new atom's own penalty falls to the common one: the dual active-set method of
-Goldfarb and Idnani (1983). Unlike the homotopy in the common penalty (LARS), it needs all of c only once for
-several atoms, and each step lowers the objective, so ties and collinear atoms cannot make it cycle.
+The solver is a homotopy that halves the penalty at each stage. It keeps the first condition true, and admits
+atoms that break the second by the dual active-set steps of Goldfarb and Idnani (1983). Unlike LARS it needs all
+of c only once for many atoms, and each step lowers the objective, so ties and collinear atoms cannot make it cycle.
 """
 
 import warnings
@@ -20,7 +19,7 @@ ROUNDING = 1e-15
 # A code whose rounding error is more than this many tolerances is reported as unsolved.
 WORST_ROUNDING = 1e4
 # Atoms tried for each computation of c.
-SHORTLIST = 16
+SHORTLIST = 32
 
 # Reordering sums lets them use vector instructions; infinities and divisions keep their meaning.
 _compile = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -62,7 +61,7 @@ def _codes(
         np.require(array, np.float64, ["C", "W"]) for array in (atoms, gram, products, penalties)
     )
     longest = (gram.diagonal() if len(gram) else np.vecdot(atoms, atoms)).max()
-    slacks = TOLERANCE * np.abs(products).max(axis=1)
+    largest = np.abs(products).max(axis=1)
     # Spare places: rounding can admit a collinear atom for a while, and the factor is read four rows at a time.
     places, room = rank + 4, rank + 8
     support = _Support(np.zeros(places, np.uintp), np.zeros(room), np.zeros(room), np.zeros((room, room)))
@@ -70,7 +69,7 @@ def _codes(
     codes = np.zeros(products.shape)
     unsolved = 0
     for row, code in enumerate(codes):
-        problem = products[row], penalties[row], row if skip_own else -1, slacks[row], ROUNDING * longest
+        problem = products[row], penalties[row], row if skip_own else -1, largest[row], ROUNDING * longest
         unsolved += not _solve(atoms, gram, *problem, support, work, shortlist, code)
     if unsolved:
         warnings.warn(
@@ -89,7 +88,7 @@ def _solve(
     products: np.ndarray,
     penalty: float,
     banned: int,
-    tolerance: float,
+    largest: float,
     rounding: float,
     support: _Support,
     work: np.ndarray,
@@ -97,15 +96,17 @@ def _solve(
     code: np.ndarray,
 ) -> bool:
     """Write one sample's code, and say whether it meets the optimality conditions."""
-    used, weights, signs, factor = support
-    column, direction = work[0], work[1]
+    used, weights, signs, _ = support
+    column = work[0]
     correlations, excesses = np.empty(len(code)), np.empty(len(shortlist))
     size, solved = np.intp(0), False
-    for _ in range(100 + 50 * len(used)):
+    level = max(penalty, largest / 2)
+    tolerance = TOLERANCE * largest
+    for _round in range(100 + 50 * len(used)):
         _correlate(atoms, gram, products, used[:size], weights, correlations)
         slack, drift = tolerance, 0.0
         for i in range(size):
-            column[i] = correlations[used[i]] - penalty * signs[i]
+            column[i] = correlations[used[i]] - level * signs[i]
             correlations[used[i]] = 0.0
             slack += rounding * abs(weights[i])
             drift = max(drift, abs(column[i]))
@@ -115,14 +116,10 @@ def _solve(
             break
         if drift > slack:
             # Rounding has moved the weights off the first condition: refine them.
-            _apply_inverse(factor, size, column, direction)
-            leaving = _advance(support, size, direction, 1.0, 1.0)[1]
-            if leaving >= 0:
-                _remove(support, size, leaving, work)
-                size -= 1
+            size = _correct(support, size, work)
             continue
-        count = _worst_offenders(correlations, penalty, slack, shortlist, excesses)
-        if count == 0:
+        count = _worst_offenders(correlations, level, slack, shortlist, excesses)
+        if count == 0 and level == penalty:
             solved = True
             break
         for place in range(count):
@@ -130,13 +127,18 @@ def _solve(
             for i in range(size):
                 column[i] = gram[used[i], atom] if len(gram) else _dot(atoms[used[i]], atoms[atom])
             correlation = products[atom] - _dot(column[:size], weights)
-            excess = abs(correlation) - penalty
+            excess = abs(correlation) - level
             # An atom that those just admitted have mostly explained would probably leave again.
-            if excess > excesses[place] / 2:
+            if excess > excesses[place] / 3:
                 square = gram[atom, atom] if len(gram) else _dot(atoms[atom], atoms[atom])
                 size = _admit(
                     support, size, atom, 1.0 if correlation > 0 else -1.0, excess, square, rounding, work
                 )
+        if count < len(shortlist) and level > penalty:
+            lower = max(penalty, level / 2) if level > tolerance else penalty
+            for i in range(size):
+                column[i] = (level - lower) * signs[i]
+            size, level = _correct(support, size, work), lower
     for i in range(size):
         code[used[i]] = weights[i] if weights[i] * signs[i] > 0 else 0.0
     return solved
@@ -235,6 +237,19 @@ def _admit(
     factor[size, size] = scale
     used[size], weights[size], signs[size] = atom, weight, sign
     return size + 1
+
+
+@_compile
+def _correct(support: _Support, size: int, work: np.ndarray) -> int:
+    """Lower the support's correlations by `work[0]`, dropping each atom whose weight reaches zero on the way."""
+    _apply_inverse(support.factor, size, work[0], work[1])
+    remaining = 1.0
+    while True:
+        step, leaving = _advance(support, size, work[1], 1.0, remaining)
+        if leaving < 0:
+            return size
+        _remove(support, size, leaving, work)
+        size, remaining = size - 1, remaining - step
 
 
 @_compile

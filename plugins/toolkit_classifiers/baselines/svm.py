@@ -112,7 +112,7 @@ def _predict_on_shared_kernels(
         pairs = (
             _squared_distances(train, test) if radial else _inner_products(np.vstack([train, test]), train)
         )
-        by_kernel = group_by(
+        by_kernel: dict[Any, list[tuple[int, SVM]]] = group_by(
             family, lambda svm: (svm.kernel, named_gammas.get(svm.gamma, svm.gamma), svm.degree, svm.coef0)
         )
         for settings, group in by_kernel.items():

@@ -1,6 +1,6 @@
 """TPTSSR's work for each sample: choose its atoms, then solve a ridge regression on them.
 
-Every sample has a system of its own, a few hundred rows at most in common use. LAPACK reaches a third of the
+Every sample has a system of its own, a few hundred rows at most in common use. LAPACK stays well below the
 processor's speed at that size, so the factorisation is written here, on one matrix product in vector registers.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -294,16 +294,19 @@ def _multiply_add(_context: Any, out: Any, keep: Any, base: Any, scale: Any, lef
             lanes = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), TILE)(None))
             return builder.fmul(lanes, row, flags=flags)
 
+        # Narrower registers hold only half a tile.
+        rows_at_once = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else TILE // 2
         sums = [cgutils.alloca_once(builder, vector) for _ in range(TILE)]
         width, depth = builder.extract_value(out.shape, 1), builder.extract_value(left.shape, 0)
         with cgutils.for_range_slice(builder, index(0), width, index(TILE)) as (column, _):
             for total in sums:
                 builder.store(vector(None), total)
-            with cgutils.for_range(builder, depth) as loop:
-                row = builder.load(address(right, loop.index, column, vector), align=8)
-                for i, total in enumerate(sums):
-                    term = times(builder.load(address(left, loop.index, index(i), ir.DoubleType())), row)
-                    builder.store(builder.fadd(builder.load(total), term, flags=flags), total)
+            for first in range(0, TILE, rows_at_once):
+                with cgutils.for_range(builder, depth) as loop:
+                    row = builder.load(address(right, loop.index, column, vector), align=8)
+                    for i in range(first, first + rows_at_once):
+                        term = times(builder.load(address(left, loop.index, index(i), ir.DoubleType())), row)
+                        builder.store(builder.fadd(builder.load(sums[i]), term, flags=flags), sums[i])
             for i, total in enumerate(sums):
                 kept = times(values[1], builder.load(address(base, index(i), column, vector), align=8))
                 result = builder.fadd(kept, times(values[3], builder.load(total)), flags=flags)
