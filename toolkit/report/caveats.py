@@ -93,7 +93,8 @@ def _limits_of_tests(study: Study, tests: Sequence[TaskTest]) -> Iterator[str]:
         for i in np.flatnonzero(~test.pairs.tested & ~np.isnan(test.pairs.difference))
     ]
     if constant:
-        yield f"Not tested, because the difference has no variance to test: {listing(dict.fromkeys(constant), LISTED)}."
+        pairs = listing(dict.fromkeys(constant), LISTED)
+        yield f"Not tested, because there is no variance to test the difference by: {pairs}."
 
 
 def _fairness(study: Study) -> Iterator[str]:

@@ -57,7 +57,7 @@ class TaskTest:
         return standing
 
     def why_untested(self) -> np.ndarray:
-        undefined = "too few test rows" if self.test == "bootstrap" else "no variance"
+        undefined = "no variance estimate" if self.test == "bootstrap" else "no variance"
         reason = np.where(np.isnan(self.pairs.difference), "incomplete scores", undefined)
         return np.where(self.pairs.tested, "", reason)
 
@@ -65,13 +65,9 @@ class TaskTest:
 def choose_test(study: Study, task: Task, metric: MetricInfo) -> str:
     """The test that was asked for where the design allows it, and otherwise the design's own."""
     asked = study.significance.test
-    counts_rows = metric.name in ("accuracy", "error")
     if task.n_splits == 1:
-        return "mcnemar" if counts_rows and asked != "bootstrap" else "bootstrap"
-    each_row_once = study.protocol.kind == "kfold" and study.protocol.repeats == 1 and not task.fixed_test
-    if asked in ("paired_t", "bayesian") or (asked == "mcnemar" and counts_rows and each_row_once):
-        return asked
-    return "corrected_t"
+        return "mcnemar" if metric.name in ("accuracy", "error") and asked != "bootstrap" else "bootstrap"
+    return asked if asked in ("paired_t", "bayesian") else "corrected_t"
 
 
 def compare(results: Results, scores: TaskScores, metric: MetricInfo) -> TaskTest:
@@ -88,9 +84,9 @@ def compare(results: Results, scores: TaskScores, metric: MetricInfo) -> TaskTes
     test = choose_test(study, task, metric)
     criterion = Criterion(settings.alpha, holm=settings.correction == "holm")
     if test == "mcnemar":
-        pairs = _mcnemar(_predictions(results, task, means, len(a)), a, b, metric, criterion)
+        pairs = _mcnemar(_predictions(results, task, means), len(names), a, b, metric, criterion)
     elif test == "bootstrap":
-        resampled = _resampled(_predictions(results, task, means, len(a)), study, task, metric)
+        resampled = _resampled(_predictions(results, task, means), study, task, metric)
         pairs = bootstrap_test(means[a] - means[b], resampled[a] - resampled[b], criterion)
     else:
         differences = scores.metrics[metric.name][a] - scores.metrics[metric.name][b]
@@ -105,34 +101,32 @@ def compare(results: Results, scores: TaskScores, metric: MetricInfo) -> TaskTes
     )
 
 
-def _predictions(results: Results, task: Task, means: np.ndarray, n_pairs: int) -> list[list[Prediction]]:
-    """The cells of each complete classifier; none for the others, or when there is nothing to compare."""
-    return [
-        results.predictions((task.dataset, task.partition, name)) if n_pairs and not np.isnan(mean) else []
-        for name, mean in zip(results.study.classifiers, means, strict=True)
-    ]
+def _predictions(results: Results, task: Task, means: np.ndarray) -> dict[int, Prediction]:
+    """The one cell of each classifier that has a score, where there are two to compare."""
+    complete, names = np.flatnonzero(~np.isnan(means)).tolist(), results.study.classifiers
+    if len(complete) < 2:
+        return {}
+    return {i: results.predictions((task.dataset, task.partition, names[i]))[0] for i in complete}
 
 
 def _mcnemar(
-    predictions: list[list[Prediction]],
+    cells: dict[int, Prediction],
+    k: int,
     a: np.ndarray,
     b: np.ndarray,
     metric: MetricInfo,
     criterion: Criterion,
 ) -> Comparisons:
-    n_rows = max(sum(len(cell.y_true) for cell in cells) for cells in predictions)
-    counted = np.zeros((len(predictions), n_rows))
-    for row, cells in zip(counted, predictions, strict=True):
-        if cells:
-            row[:] = np.concatenate([cell.y_pred == cell.y_true for cell in cells]) == metric.higher_is_better
-    complete = np.array([bool(cells) for cells in predictions])
-    only = np.where(np.outer(complete, complete), counted.sum(axis=1)[:, None] - counted @ counted.T, np.nan)
-    return mcnemar_test(only[a, b], only[b, a], n_rows, criterion)
+    # Accuracy counts the right answers and error the wrong ones.
+    rows = [(cell.y_pred == cell.y_true) == metric.higher_is_better for cell in cells.values()]
+    counted = np.array(rows, dtype=float, ndmin=2)
+    only = np.full((k, k), np.nan)
+    if cells:
+        only[np.ix_(list(cells), list(cells))] = counted.sum(axis=1)[:, None] - counted @ counted.T
+    return mcnemar_test(only[a, b], only[b, a], counted.shape[1], criterion)
 
 
-def _resampled(
-    predictions: list[list[Prediction]], study: Study, task: Task, metric: MetricInfo
-) -> np.ndarray:
+def _resampled(cells: dict[int, Prediction], study: Study, task: Task, metric: MetricInfo) -> np.ndarray:
     positive = next(dataset.positive for dataset in study.datasets if dataset.name == task.dataset)
 
     def score_rows(cell: Prediction, rows: np.ndarray) -> float:
@@ -143,8 +137,7 @@ def _resampled(
             # A plugin's metric may refuse a resample that lacks a class.
             return np.nan
 
-    resampled = np.full((len(predictions), RESAMPLES), np.nan)
-    for row, cells in zip(resampled, predictions, strict=True):
-        if cells:
-            row[:] = resample_scores(partial(score_rows, cells[0]), len(cells[0].y_true), study.seed)
+    resampled = np.full((len(study.classifiers), RESAMPLES), np.nan)
+    for i, cell in cells.items():
+        resampled[i] = resample_scores(partial(score_rows, cell), len(cell.y_true), study.seed)
     return resampled

@@ -50,7 +50,7 @@ def _floats(table: Table, alert: str) -> Iterator[str]:
         marked = [any(row[column].mark for row in rows) for column in range(len(header))]
         yield "\n".join(
             [
-                r"\begin{table}[htbp]",
+                r"\begin{table}[!htbp]",
                 r"\centering\small\renewcommand{\arraystretch}{1.1}",
                 r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
                 rf"\caption{{{escape(caption)}}}",

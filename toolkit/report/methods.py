@@ -61,11 +61,12 @@ def _protocol(study: Study) -> Iterator[str]:
         yield f"A fixed test set was used for {listing(fixed)}."
     if protocol.kind == "semi_supervised":
         sizes = [f"{size * 100:g}%" if isinstance(size, float) else str(size) for size in protocol.labeled]
-        yield (
-            f"Of the training rows of each class, {listing(sizes)}{' in turn' * (len(sizes) > 1)} kept their "
-            "labels; supervised classifiers were fitted on those alone, and semi-supervised ones also saw the "
-            "rest without labels."
-        )
+        in_turn = " in turn" * (len(sizes) > 1)
+        yield f"Of the training rows of each class, {listing(sizes)}{in_turn} kept their labels."
+        if semi := [entry.name for entry in study.tasks[0].contestants if entry.semi_supervised]:
+            yield f"The unlabelled rows were given to the semi-supervised classifiers ({listing(semi)}) alone."
+        else:
+            yield "The classifiers were fitted on the labelled rows alone."
 
 
 def _preprocessing(study: Study) -> Iterator[str]:
@@ -115,13 +116,12 @@ def _tuning(study: Study) -> Iterator[str]:
     if tuning.select_on == "test":
         yield f"We report the grid point with the best mean test {metric}, so the scores are optimistic."
     else:
-        fewer = f" (as few as {min(folds)} folds where labels were scarce)" * (min(folds) < tuning.folds)
-        inner = (
-            f"{max(folds)}-fold cross-validation"
-            if min(folds) == tuning.folds
-            else (f"cross-validation with up to {tuning.folds} folds")
+        yield (
+            f"Parameters were chosen by {metric} in an inner {tuning.folds}-fold cross-validation of each split's "
+            "labelled training rows."
         )
-        yield f"Parameters were chosen by {metric} in an inner {inner} of each split's labelled training rows{fewer}."
+        if (fewest := min(folds - {0}, default=tuning.folds)) < tuning.folds:
+            yield f"Where labels were scarce, as few as {fewest} inner folds were used."
     searched = (
         f"{name}: "
         + ", ".join(
@@ -132,7 +132,7 @@ def _tuning(study: Study) -> Iterator[str]:
     )
     yield f"The grids were as follows. {'; '.join(searched)}."
     if never := [name for name, tasks in untuned.items() if tasks == len(study.tasks)]:
-        yield f"We did not tune {listing(never)}."
+        yield f"We did not tune {listing(never, last='or')}."
     if partly := [name for name, tasks in untuned.items() if 0 < tasks < len(study.tasks)]:
         yield f"On some of the data, {listing(partly)} could not be tuned and kept fixed parameters."
 

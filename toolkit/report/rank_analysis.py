@@ -136,7 +136,9 @@ def verdict(anchor: str, others: Sequence[tuple[str, float]]) -> str:
     ]
     clauses = [f"{anchor} is {', and '.join(found)}"] if found else []
     if level:
-        group = listing(level, 8, "or")
+        group = "any of " * (len(level) > 1) + listing(level, 8, "or")
+        if len(level) == len(others) > 2:
+            group = "any other classifier"
         clauses.append(f"no difference was detected between {anchor} and {group}")
     return "; ".join(clauses)
 

@@ -77,7 +77,7 @@ def lacks_unlabelled(task: Task, classifier: int) -> bool:
 
 
 def _score_table(study: Study, title: str, header: Sequence[Cell], tests: Sequence[TaskTest]) -> Table:
-    columns = [_score_column(test) for test in tests]
+    columns = [_score_column(test, study.significance.reference is not None) for test in tests]
     names = [
         Cell(
             name,
@@ -96,7 +96,7 @@ def _score_table(study: Study, title: str, header: Sequence[Cell], tests: Sequen
     anchor = study.significance.reference or "the best"
     marks = "".join(cell.mark for cell in (*names, *header))
     legend = (
-        *marks_legend([cell for column in columns for cell in column], "best mean", anchor),
+        *marks_legend([cell for column in columns for cell in column], "best", anchor),
         *((mark, meaning) for mark, meaning in _MARK_MEANINGS.items() if mark in marks),
     )
     return Table(title, caption, *_lay_out(study, names, header, columns), legend)
@@ -122,7 +122,7 @@ def _task_heading(task: Task) -> Cell:
     )
 
 
-def _score_column(test: TaskTest) -> Row:
+def _score_column(test: TaskTest, has_reference: bool) -> Row:
     values, metric = test.scores.metrics[test.metric.name], test.metric
     deviations = values.std(axis=1, ddof=1).tolist() if values.shape[1] > 1 else None
     cells = []
@@ -134,7 +134,8 @@ def _score_column(test: TaskTest) -> Row:
         if deviations:
             text += f" ± {wording.score(deviations[i], metric)}"
         mark = "" if i == test.anchor else _STANDING_MARKS.get(standing, "?")
-        cells.append(Cell(text, mark, best=bool(test.best[i]) and len(values) > 1, tied=standing == 0))
+        best = bool(test.best[i]) and len(values) > 1
+        cells.append(Cell(text, mark, best=best, tied=standing == 0 and (has_reference or not best)))
     return tuple(cells)
 
 

@@ -44,15 +44,26 @@ class Table:
         return [max(map(measure, column)) for column in zip(self.header, *self.rows, strict=True)]
 
     def split_columns(self, widths: Sequence[float], room: float) -> Iterator["Table"]:
-        """Tables that each fit in `room`, repeating the first column."""
-        start = 1
-        while start < len(widths):
-            end, used = start + 1, widths[0] + widths[start]
-            while end < len(widths) and used + widths[end] <= room:
-                end, used = end + 1, used + widths[end]
-            header, *rows = ((row[0], *row[start:end]) for row in (self.header, *self.rows))
+        """Tables of about equal width that each fit in `room`, repeating the first column."""
+        spans = _pack(widths, room)
+        while 1 < len(spans) < len(widths) - 1 and len(tighter := _pack(widths, room := room * 0.96)) == len(
+            spans
+        ):
+            spans = tighter
+        for span in spans:
+            header, *rows = ((row[0], *row[span]) for row in (self.header, *self.rows))
             yield replace(self, header=header, rows=tuple(rows))
-            start = end
+
+
+def _pack(widths: Sequence[float], room: float) -> list[slice]:
+    spans, start = [], 1
+    while start < len(widths):
+        end, used = start + 1, widths[0] + widths[start]
+        while end < len(widths) and used + widths[end] <= room:
+            end, used = end + 1, used + widths[end]
+        spans.append(slice(start, end))
+        start = end
+    return spans
 
 
 def plain_row(*texts: str) -> Row:

@@ -62,7 +62,7 @@ def test_holm_is_applied_within_each_dataset_partition_and_metric(make_results, 
         (1, "corrected_t", ["mcnemar", "mcnemar", "bootstrap"]),
         (1, "bootstrap", ["bootstrap"] * 3),
         (5, None, ["corrected_t"] * 3),
-        (5, "mcnemar", ["mcnemar", "mcnemar", "corrected_t"]),
+        (5, "mcnemar", ["corrected_t"] * 3),
         (5, "paired_t", ["paired_t"] * 3),
     ],
 )
@@ -111,7 +111,7 @@ def test_a_constant_difference_is_flagged_and_has_no_p(make_results):
 
 
 @pytest.mark.parametrize(("state", "shown"), [("error", "failed 1/5"), ("pending", "pending 1/5")])
-@pytest.mark.parametrize("test", ["corrected_t", "mcnemar", "bayesian"])
+@pytest.mark.parametrize("test", ["corrected_t", "bayesian"])
 def test_an_incomplete_classifier_is_neither_averaged_nor_tested(make_results, state, shown, test):
     results = make_results("abc", ("x", "y", "z"), status={("y", "a", 3): state}, test=test)
     report, table = build_report(results), significance(results)
@@ -121,6 +121,15 @@ def test_an_incomplete_classifier_is_neither_averaged_nor_tested(make_results, s
     assert untested[["difference", "statistic", "p", "ci_low", "p_rope"]].isna().all(axis=None)
     assert (report.ranks[0].left_out, report.ranks[0].ranking.n_datasets) == (("dataset y",), 2)
     assert any("a on y" in caveat for caveat in report.caveats)
+
+
+@pytest.mark.parametrize("test", ["mcnemar", "bootstrap"])
+def test_a_failed_classifier_leaves_the_other_pairs_of_one_split_as_they_were(make_results, test):
+    whole, broken = (
+        significance(make_results("abc", splits=1, test=test, status=status))
+        for status in (None, {("wine", "b", 0): "error"})
+    )
+    np.testing.assert_array_equal(broken.p_adjusted, [np.nan, whole.p[1], np.nan])
 
 
 def test_an_undefined_metric_is_named_with_its_reason(make_results):

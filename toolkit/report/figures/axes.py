@@ -40,11 +40,14 @@ def score_scale(values: np.ndarray, metric: MetricInfo, start: float, end: float
 
 
 def time_scale(log_seconds: np.ndarray, start: float, end: float) -> Scale:
-    """Whole powers of ten around the values, which are base-10 logarithms."""
-    low, high = math.floor(log_seconds.min() - 0.05), math.ceil(log_seconds.max() + 0.05)
-    powers = range(low, high + 1, math.ceil((high - low) / 6))
-    ticks = {float(n): f"{10.0**n:g} s" if n >= 0 else f"{10.0 ** (n + 3):g} ms" for n in powers}
-    return Scale(low, high, start, end, ticks)
+    """A logarithmic scale, of values that are base-10 logarithms."""
+    pad = max(0.06 * np.ptp(log_seconds), (0.8 - np.ptp(log_seconds)) / 2)
+    low, high = log_seconds.min() - pad, log_seconds.max() + pad
+    steps = (1, 2, 5) if high - low < 1.8 else (1, 3) if high - low < 2.8 else (1,)
+    powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 6))
+    times = [step * 10.0**power for power in powers for step in steps]
+    ticks = {math.log10(time): f"{time:g} s" if time >= 1 else f"{time * 1000:g} ms" for time in times}
+    return Scale(low, high, start, end, {tick: label for tick, label in ticks.items() if low <= tick <= high})
 
 
 def draw_x_axis(canvas: Canvas, scale: Scale, top: float, bottom: float, title: str) -> None:

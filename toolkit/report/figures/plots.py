@@ -51,7 +51,7 @@ def draw_splits(test: TaskTest, names: Sequence[str], notes: list[str]) -> Canva
         y = PLOT_TOP + step * (row + 0.5)
         canvas.text(left - MARGIN, y, names[i], "right")
         canvas.line((x(least), y), (x(most), y), colour=GREY, width=0.6)
-        canvas.line((x(lower), y), (x(upper), y), colour=BOX, width=9)
+        canvas.line((x(lower) - 1, y), (x(upper) + 1, y), colour=BOX, width=9)
         if n_splits <= MOST_DOTS:
             canvas.markers(*zip(map(x, values[i]), y + offsets, strict=True), colour=COLOURS[0], size=2.4)
         canvas.markers((x(test.means[i]), y), colour=INK, shape="D", size=4)
@@ -117,7 +117,7 @@ def _frame(
     labels: Sequence[str], scores: np.ndarray, test: TaskTest, title: str, notes: list[str]
 ) -> tuple[Canvas, Scale]:
     """A canvas with the score going up and room on the right for the labels."""
-    bottom = PLOT_TOP + max(130, LINE * (len(labels) + 1))
+    bottom = PLOT_TOP + max(160, LINE * (len(labels) + 1))
     width = PLOT_LEFT + PLOT_WIDTH + LABEL_INDENT + 8 + max(map(text_width, labels)) + MARGIN
     canvas = Canvas(width, bottom + AXIS_HEIGHT, f"{wording.metric_heading(test.metric)} {title}", notes)
     y = score_scale(scores, test.metric, bottom, PLOT_TOP)
