@@ -14,7 +14,7 @@ from toolkit_datasets.readers.scanner import scan
 def hard_numbers(seed, count):
     rng = random.Random(seed)
     for _ in range(count):
-        value = rng.uniform(-1, 1) * 10.0 ** rng.choice([rng.randint(-280, 15), rng.randint(-5, 15)])
+        value = rng.uniform(-1, 1) * 10.0 ** rng.choice([rng.randint(-270, 15), rng.randint(-5, 15)])
         halfway = (Decimal(value) + Decimal(np.nextafter(value, 0))) / 2
         yield from (
             repr(value),

@@ -86,7 +86,7 @@ class Column:
             distinct = np.unique(self.values[present])
             codes = np.where(present, np.searchsorted(distinct, self.values), np.nan)
             return codes, tuple(spell(value) for value in distinct.tolist())
-        used = np.flatnonzero(self.counts())
+        used = np.flatnonzero(self.counts()).tolist()
         texts = [spell(self.texts[position]) for position in used]
         numbers = [number for text in texts if (number := parse_number(text)) is not None]
         if len(numbers) == len(texts):

@@ -45,7 +45,7 @@ def read_feature(column: Column, table: Table, position: int) -> tuple[Column, l
         return Column(column.translate(numbers)), []
 
     name, typed = table.name(position), as_typed(table, position)
-    words = [texts[at] for at in np.flatnonzero(is_word)]
+    words = [texts[at] for at in np.flatnonzero(is_word).tolist()]
     if words and all(_DATE.fullmatch(word) for word in words):
         raise InputError(
             f"The column '{name}' holds dates, such as '{words[0]}'. Add `drop: [{typed}]`, or "

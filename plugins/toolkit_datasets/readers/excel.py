@@ -28,11 +28,11 @@ def read_excel(
     if zipfile.is_zipfile(path):
         _refuse_large_workbook(path)
     with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(file)
     name = _choose_sheet(workbook, sheet)
     decimal = decimal or ("," if thousands == "." else ".")
     text = io.StringIO()
-    rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_spell(cell, decimal) for cell in row] for row in rows)
     table = parse_delimited(text.getvalue().encode(), ",", decimal, thousands, header, skip)
     return replace(
@@ -52,7 +52,11 @@ def _spell(cell: object, decimal: str) -> str:
 def _choose_sheet(workbook: CalamineWorkbook, sheet: str | int | None) -> str:
     names = workbook.sheet_names
     if sheet is None:
-        filled = [name for name in names if len(names) == 1 or workbook.get_sheet_by_name(name).height]
+        filled = [
+            name
+            for name in names
+            if len(names) == 1 or workbook.get_sheet_by_name(name, load_merged_cells=False).height
+        ]
         if len(filled) > 1:
             choices = " or ".join(f'`sheet: "{name}"`' for name in filled[:10])
             raise InputError(f"It has {len(filled)} sheets with data. Add {choices}.", ("sheet",))

@@ -14,8 +14,8 @@ def read_libsvm(path: Path, encoding: str | None = None) -> Table:
     return parse_libsvm(read_utf8(path, encoding)[0])
 
 
-def parse_libsvm(content: Content) -> Table:
-    data = content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def parse_libsvm(data: Content) -> Table:
+    data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         X, y = _parse(data)
     except (ValueError, OverflowError) as error:
