@@ -99,7 +99,7 @@ def test_full_kernel(versus, tmp_path, cls, n_rows, n_features, gamma, c):
             lambda: fit_predict(name, kernel="RBF", gamma=gamma, C1=c, C2=c),
             peer_name="LIBTwinSVM",
             target=3,
-            rounds=1,
+            rounds=1 if n_rows > 2000 else 3,
             warm_peer=False,
         )
     if cls is LSTSVM:

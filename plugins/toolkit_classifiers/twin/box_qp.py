@@ -3,7 +3,7 @@
 That is the dual of min 1/2 |u|^2 + c sum max(0, 1 - v_i'u), with u = V'a. It is solved by an augmented
 Lagrangian with Newton steps. For multipliers a and a step sigma, u minimises a piecewise quadratic whose
 gradient is u - V'clip(a + sigma (1 - Vu), 0, c); the clipped vector is the next a. Only rows strictly inside
-the box enter the Hessian. Unlike coordinate descent, this does not slow down with a large c or a
+the box enter the Hessian. Unlike coordinate descent alone, this does not slow down with a large c or a
 badly conditioned kernel, and it reaches w = 0, where every row lies on the margin.
 """
 
@@ -33,9 +33,13 @@ def hinge_path(V: np.ndarray, penalties: np.ndarray, gram: np.ndarray | None = N
         bound = multipliers == previous
         # A solution that touches no upper bound also solves every larger c.
         if bound.any():
-            sigma = min(c, 10 * n_rows / trace)
+            sigma = 10 * min(c, 10 * n_rows / trace)
             if previous:
                 multipliers[bound] = c
+            # A Newton step costs about as much as `width` sweeps, so wide problems start with a few of those.
+            if sweeps := min(width // 64, 8):
+                u = multipliers @ V
+                _sweep(V, c, multipliers, u, sweeps)
             steps = _minimise(V, gram, c, multipliers, u, sigma, 1e14 / trace, TOLERANCE, MAX_STEPS)
             if steps == MAX_STEPS:
                 warnings.warn(
@@ -45,6 +49,18 @@ def hinge_path(V: np.ndarray, penalties: np.ndarray, gram: np.ndarray | None = N
                 )
         solutions[position], previous = u, c
     return solutions
+
+
+@njit(cache=True)
+def _sweep(V: np.ndarray, c: float, multipliers: np.ndarray, u: np.ndarray, sweeps: int) -> None:
+    """Coordinate descent on the dual, in place, keeping u = V'a."""
+    for _ in range(sweeps):
+        for i in range(len(V)):
+            square = _dot(V[i], V[i])
+            value = min(max(multipliers[i] + (1.0 - _dot(V[i], u)) / square, 0.0), c) if square else c
+            if value != multipliers[i]:
+                _add_row(u, value - multipliers[i], V, i)
+                multipliers[i] = value
 
 
 @njit(cache=True)

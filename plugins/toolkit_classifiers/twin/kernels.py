@@ -72,11 +72,11 @@ def require_memory(n_rows: int, n_basis: int) -> None:
     """Refuse a kernel problem whose matrices cannot fit, before any of them is made."""
     import psutil
 
-    # The kernel rows and two working copies of a class; two scatters, a factor and a temporary.
-    needed = 8 * (3 * n_rows * n_basis + 4 * n_basis**2)
+    # The kernel rows and two working copies of a class; two scatters, a factor and two temporaries.
+    needed = 8 * (3 * n_rows * n_basis + 5 * n_basis**2)
     available = psutil.virtual_memory().available
     if needed > available:
-        fitting = max(1, min(500, available // (8 * 7 * n_rows)))
+        fitting = max(1, min(500, available // (8 * 8 * n_rows)))
         raise MemoryError(
             f"A kernel of {n_rows:,} rows by {n_basis:,} basis rows needs about {needed / 1e9:,.1f} GB, and "
             f"{available / 1e9:,.1f} GB are available. Use a reduced kernel, such as n_basis={fitting}."

@@ -62,7 +62,7 @@ def _distinct(c: np.ndarray, ridge: np.ndarray, n_axes: int) -> tuple[Settings, 
 def _rule(pair: Pair, sides: Side, n_axes: np.ndarray, unit: np.ndarray) -> Rule:
     """Scale and trim the solutions of each model; `sides` has a second axis for the two classes."""
     exists = sides.lengths > 0
-    vanished = ~exists[:, :, 0].all(axis=1)
+    vanished = ~(exists[:, 0, 0] & exists[:, 1, 0])
     # Each axis can only add to a distance, so both classes keep as many as the one with fewer.
     kept = exists.all(axis=1) & (np.arange(exists.shape[2]) < n_axes[:, None])
     kept[:, 0] = True
