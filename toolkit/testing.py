@@ -10,6 +10,7 @@ from typing import Any
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from toolkit.conformance.check import explain
 from toolkit.conformance.sample import make_sample
 from toolkit.conformance.subject import open_subject
 
@@ -24,8 +25,8 @@ def assert_conforms(classifier: str, *, semi_supervised: bool | None = None) -> 
     from toolkit.conformance.suite import check_classifier
 
     verdicts = check_classifier(classifier, semi_supervised)
-    if faults := [str(verdict) for verdict in verdicts if verdict.status == "failed"]:
-        raise AssertionError("\n".join(faults))
+    if faults := [verdict for verdict in verdicts if verdict.status == "failed"]:
+        raise AssertionError(explain(faults))
 
 
 def benchmark_fit(

@@ -23,13 +23,11 @@ def check(
     ] = False,
 ) -> None:
     """Check that a classifier can be compared fairly."""
+    from toolkit.conformance.check import explain
     from toolkit.conformance.suite import check_classifier
 
     verdicts = check_classifier(classifier, semi_supervised or None)
-    for status in ("skipped", "excused", "failed"):
-        for verdict in verdicts:
-            if verdict.status == status:
-                print(verdict)
+    print(explain(verdicts), end="")
     counts = Counter(verdict.status for verdict in verdicts)
     print(f"{classifier}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
     if counts["failed"]:

@@ -34,9 +34,9 @@ def check_inputs_unchanged(subject: Subject, sample: Sample) -> None:
     for layout in (np.ascontiguousarray, np.asfortranarray):
         X, y, X_test = given = [layout(array) for array in sample.inputs()]
         model = subject.make()
-        calls = {"fit": (X, y), **dict.fromkeys(("predict", *SCORE_METHODS), (X_test,))}
+        calls: dict[str, tuple] = {"fit": (X, y), **dict.fromkeys(("predict", *SCORE_METHODS), (X_test,))}
         if shares_grid_work(subject.estimator_class):
-            calls = {**calls, "predict_grid": (X, y, X_test, [{}])}
+            calls["predict_grid"] = (X, y, X_test, [{}])
         for method, arguments in calls.items():
             if hasattr(model, method):
                 getattr(model, method)(*arguments)

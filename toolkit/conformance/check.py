@@ -2,7 +2,7 @@
 
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -24,9 +24,16 @@ class Verdict:
     message: str = ""
     remedy: str = ""
 
-    def __str__(self) -> str:
-        remedy = f"\n  Remedy: {self.remedy}" if self.remedy else ""
-        return f"{self.status.upper()} {self.check}: {self.message}{remedy}"
+
+def explain(verdicts: Iterable[Verdict]) -> str:
+    """What did not pass, with the failures last. Those that share a remedy are listed together, above it."""
+    lines: dict[str, list[str]] = {"": []}
+    for verdict in verdicts:
+        if verdict.status != "passed":
+            line = f"{verdict.status.upper()} {verdict.check}: {verdict.message}"
+            lines.setdefault(verdict.remedy, []).append(line)
+    blocks = (found + [f"  Remedy: {remedy}"] * bool(remedy) for remedy, found in lines.items() if found)
+    return "".join("\n".join(block) + "\n\n" for block in blocks)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ INHERIT = "Declare the class as `class Name(ClassifierMixin, BaseEstimator)`, in
 # The first entry with a word that is in the check's name applies.
 _REMEDIES = {
     "sample_weight class_weight": "Check and apply the weights without changing them, or remove the argument.",
-    "tag mixin_order": f"{INHERIT} Keep `__sklearn_tags__` true to the input that fit accepts.",
     "sparse": "Refuse sparse input, as `validate_data` does, or accept it and set `input_tags.sparse` in the tags.",
+    "tag mixin_order": f"{INHERIT} Keep `__sklearn_tags__` true to the input that fit accepts.",
     "in_init _params _parameters clone repr": (
         "Give each argument of __init__ a default, and only store it there, unchanged, under its own name. "
         "What fit learns goes in attributes whose names end in an underscore."

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolkit.code.reference import Resolver
 from toolkit.config.model import ClassifierEntry
+from toolkit.errors import InputError
 from toolkit.evaluation.estimators import build
 from toolkit.experiment.entrants import resolve_classifier
 from toolkit.registry import Registry
@@ -29,6 +30,10 @@ def open_subject(classifier: str, semi_supervised: bool | None = None) -> Iterat
     """A class in a local file can be used only within the block."""
     entry = ClassifierEntry(use=classifier, semi_supervised=semi_supervised)
     resolver = Resolver(Path.cwd())
+    if ":" in classifier:
+        with resolver.open(classifier) as (_, found):
+            if not isinstance(found, type):
+                raise InputError(f"{classifier} is not a class. Name a scikit-learn estimator's class.")
     entrant = resolve_classifier(entry, Registry(), resolver)
     with resolver.open(entrant.spec.estimator) as (_, estimator_class):
         yield Subject(entrant.spec, estimator_class, entrant.semi_supervised)

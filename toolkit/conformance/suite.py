@@ -53,6 +53,7 @@ def check_classifier(classifier: str, semi_supervised: bool | None = None) -> li
         try:
             subject = stack.enter_context(open_subject(classifier, semi_supervised))
         except InputError as error:
+            # An error with any other key is about a class that was found, so it is that class's fault.
             if error.key[:1] in ((), ("semi_supervised",)):
                 raise
             remedy = f"{INHERIT} It must build with no arguments, and with each value of its default grid."

@@ -119,8 +119,9 @@ def _p_value(differences: np.ndarray) -> float:
 
 
 def _time_changes(pair: Pair, thresholds: Thresholds) -> Iterator[TimeChange]:
-    def is_slower(first: np.ndarray, second: np.ndarray) -> bool:
+    def is_slower(first: np.ndarray, second: np.ndarray, load: float) -> bool:
         # A busy machine slows many splits together, which a test across splits would take for evidence.
+        second = second * max(load, 1)
         slower = (first > second * thresholds.time_factor) & (first > second + thresholds.time_floor)
         return bool(slower.mean() > 0.5)
 
@@ -129,7 +130,11 @@ def _time_changes(pair: Pair, thresholds: Thresholds) -> Iterator[TimeChange]:
         # A classifier that is tuned in only one of the runs has no tuning time to compare.
         if old.any() and new.any():
             direction: Direction = (
-                "worse" if is_slower(new, old) else "better" if is_slower(old, new) else "same"
+                "worse"
+                if is_slower(new, old, pair.load)
+                else "better"
+                if is_slower(old, new, 1 / pair.load)
+                else "same"
             )
             yield TimeChange(pair.series, measure, float(np.median(old)), float(np.median(new)), direction)
 

@@ -11,6 +11,9 @@ from toolkit.study import MetricInfo
 from toolkit.tracking.runs import Record, Run
 
 MOST_NAMES = 10
+NOTABLE_LOAD = 1.25
+MOST_LOAD = 3.0
+"""No more is put down to a busy machine, lest classifiers that all began to wait excuse one another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Pair:
     series: Series
     old: Record
     new: Record
+    load: float
+    """How many times as busy the machine was in the new run."""
 
     @property
     def timed_alike(self) -> bool:
@@ -47,7 +52,7 @@ def pair_runs(old: Run, new: Run) -> Pairing:
         if obstacle := _obstacle(series, old, new):
             remarks[f"Not compared, {obstacle[0]}"].append(obstacle[1])
         else:
-            pairs.append(Pair(series, old.records[series], new.records[series]))
+            pairs.append(Pair(series, old.records[series], new.records[series], _load(series[2], old, new)))
     for pair in pairs:
         for remark, name in _remarks(pair, metrics):
             remarks[remark].append(name)
@@ -76,6 +81,11 @@ def _obstacle(series: Series, old: Run, new: Run) -> tuple[str, str] | None:
     return None
 
 
+def _load(classifier: str, old: Run, new: Run) -> float:
+    load = min(max(new.load(classifier) / old.load(classifier), 1 / MOST_LOAD), MOST_LOAD)
+    return 1.0 if 1 / NOTABLE_LOAD < load < NOTABLE_LOAD else load
+
+
 def _remarks(pair: Pair, metrics: list[MetricInfo]) -> Iterator[tuple[str, str]]:
     dataset, _, classifier = pair.series
     for setting in ("estimator", "params", "grid", "preprocess", "semi_supervised"):
@@ -84,6 +94,12 @@ def _remarks(pair: Pair, metrics: list[MetricInfo]) -> Iterator[tuple[str, str]]
     for metric in metrics:
         if not pair.scored_alike(metric):
             yield f"{metric.name} is not compared, since the positive class changed", dataset
+    if pair.timed_alike and pair.load != 1:
+        busier = "new" if pair.load > 1 else "old"
+        yield (
+            f"Times have a wider margin, since other classifiers waited more in the {busier} run",
+            classifier,
+        )
     if not pair.timed_alike:
         before, after = (listing(sorted(record.conditions)) or "none" for record in (pair.old, pair.new))
         yield (

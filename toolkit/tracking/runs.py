@@ -1,5 +1,6 @@
 """Read a finished run as series of cells, each with what it was measured on."""
 
+import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,10 @@ from toolkit.study import Contestant, DatasetInfo, Study
 _CIRCUMSTANCES = """
 SELECT task, classifier, split_key, status, host, hardware, jobs
 FROM plan LEFT JOIN cells USING (key) ORDER BY task, split
+"""
+_WAITING = """
+SELECT classifier, SUM(fit_seconds + predict_seconds) / SUM(cpu_seconds)
+FROM plan JOIN cells USING (key) WHERE status = 'ok' GROUP BY classifier HAVING SUM(cpu_seconds) > 0
 """
 
 
@@ -37,12 +42,21 @@ class Run:
     study: Study
     records: dict[Series, Record]
     hosts: frozenset[str]
+    waiting: dict[str, float]
+    """Each classifier's elapsed time over its processor time: about 1 on an idle machine."""
+
+    def load(self, classifier: str) -> float:
+        """How busy the machine was, judged by the other classifiers, since this one may itself sleep."""
+        others = [ratio for name, ratio in self.waiting.items() if name != classifier]
+        return max(1.0, statistics.median(others or [1.0]))
 
 
 def read_run(folder: Path) -> Run:
     split_keys, conditions, hosts = defaultdict(list), defaultdict(set), set()
     with open_store(folder) as store:
         results = read_results(store)
+        names = results.study.classifiers
+        waiting = {names[position]: ratio for position, ratio in store.connection.execute(_WAITING)}
         for task, position, key, status, host, hardware, jobs in store.connection.execute(_CIRCUMSTANCES):
             split_keys[task, position].append(key)
             if status == "ok":
@@ -65,4 +79,4 @@ def read_run(folder: Path) -> Run:
                 tuple(split_keys[number, position]),
                 frozenset(conditions[number, position]),
             )
-    return Run(study, records, frozenset(hosts))
+    return Run(study, records, frozenset(hosts), waiting)

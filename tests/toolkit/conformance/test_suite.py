@@ -72,6 +72,7 @@ def test_a_default_grid_value_that_cannot_be_fitted():
     [
         ("svn", None, "Did you mean 'svm'"),
         ("svm", True, "is supervised"),
+        ("os:getcwd", None, "is not a class"),
         ("absent.py:Model", None, "there is no file"),
         (f"{FILE}:Sond", None, "Did you mean 'Sound'"),
         ("absent_module:Model", None, "cannot be imported"),

@@ -31,6 +31,7 @@ def make_run():
         select_on="validation",
         params=None,
         names=("mine",),
+        waiting=None,
     ):
         info = MetricInfo(metric, "", metric != "error", "positive" if metric == "f1" else "labels")
         dataset = DatasetInfo("data", "data", "hash", 100, 2, ("a", "b"), positive)
@@ -45,6 +46,7 @@ def make_run():
             ("data", "all", each.name): Record(dataset, each, cells, keys, frozenset([conditions]))
             for each in contestants
         }
-        return Run(Study("study", 0, *settings, (info,), (dataset,), (task,)), records, frozenset(["host"]))
+        study = Study("study", 0, *settings, (info,), (dataset,), (task,))
+        return Run(study, records, frozenset(["host"]), waiting or {})
 
     return make

@@ -71,6 +71,21 @@ def test_times(make_run, old, new, direction):
         assert changes.has_regression == (direction == "worse")
 
 
+@pytest.mark.parametrize(
+    ("seconds", "waiting", "is_regression"),
+    [
+        (3.0, {"mine": 3, "other": 3}, False),
+        (3.0, {"mine": 3, "other": 1}, True),
+        (3.0, {"mine": 3}, True),
+        (20.0, {"mine": 20, "other": 20}, True),
+    ],
+)
+def test_a_busy_machine_widens_the_margin_only_so_far(make_run, seconds, waiting, is_regression):
+    changes, text = compare(make_run(), make_run(seconds=seconds, waiting=waiting))
+    assert changes.has_regression == is_regression
+    assert ("wider margin" in text) == (waiting.get("other", 1) > 1)
+
+
 def test_times_from_other_conditions_are_not_judged(make_run):
     changes, text = compare(make_run(), make_run(seconds=9.0, conditions="--jobs 8 on B"))
     assert not changes.times
