@@ -24,7 +24,7 @@ def test_million_row_csv(versus, tmp_path, decimals):
         lambda: pd.read_csv(path),
         peer_name="pandas.read_csv",
         target=0.67,
-        rounds=2,
+        rounds=3,
         warm_peer=False,
     )
     path.unlink()

@@ -13,5 +13,6 @@ from .results import Results as Results
 from .runner import run as run
 from .specs import ClassifierSpec as ClassifierSpec
 from .specs import DatasetSpec as DatasetSpec
+from .specs import Grid as Grid
 from .specs import MetricSpec as MetricSpec
 from .specs import ReaderSpec as ReaderSpec

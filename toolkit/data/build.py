@@ -33,7 +33,8 @@ def build_dataset(table: Table, source: DataSource, is_test: np.ndarray | None =
         refuse_continuous(
             classes, len(y), name, None if roles.target is None else as_typed(table, roles.target)
         )
-    features = build_features(table, roles, source)
+    groups = None if roles.groups is None else _read_groups(table, roles.groups, source)
+    features = build_features(table, roles, source)  # last, since it may overwrite the table's cells
     notes += doubts_about_classes(classes, y, name)
     if is_test is not None:
         notes += _check_test_rows(y, classes, is_test)
@@ -43,7 +44,7 @@ def build_dataset(table: Table, source: DataSource, is_test: np.ndarray | None =
         classes=classes,
         feature_names=tuple(map(table.name, roles.features.tolist())),
         categorical=features.categorical,
-        groups=None if roles.groups is None else _read_groups(table, roles.groups, source),
+        groups=groups,
         is_test=is_test,
         positive=None if source.positive is None else find_label(source.positive, classes, ("positive",)),
         notes=(*table.notes, *notes, *features.notes),

@@ -17,6 +17,7 @@ from toolkit.errors import InputError
 
 _DENSE_FROM = 1 / 3
 """Sparse data with this share of non-zeros become dense, so that they are scaled like any other table."""
+_BLOCK_CELLS = 2**15
 _ID_NAME = re.compile(r"(.*[\W_])?(?i:id)|.*[a-z](Id|ID)|(?i:index|unnamed: 0)")
 _ROWS_TO_TELL_AN_ID = 20
 
@@ -53,24 +54,27 @@ def build_features(table: Table, roles: Roles, source: DataSource) -> Features:
     if is_sparse:
         X = _sparse_matrix(table.X[:, roles.features], markers, rewritten)
     else:
-        X = _dense_matrix(table.X, roles.features, markers, rewritten)
+        X = _dense_matrix(table, roles.features, markers, rewritten)
     notes += _check_finite(X, table, roles)
     if not sparse.issparse(X):
         notes += _likely_ids(X, table, roles, set(categorical))
     return Features(X, tuple(categorical), tuple(notes))
 
 
-def _dense_matrix(cells: Any, columns: np.ndarray, markers: list[float], rewritten: dict) -> np.ndarray:
-    n_rows, n_columns = cells.shape[0], len(columns)
-    limits.refuse_dense(n_rows, n_columns, "The features")
-    if sparse.issparse(cells):
-        cells = cells.toarray()
-    if columns[-1] - columns[0] == n_columns - 1:
-        # A slice is the quickest way, and copies nothing when all of a loader's matrix is wanted as it is.
-        adjacent = cells[:, columns[0] : columns[-1] + 1]
-        X = np.array(adjacent, np.float64, order="C", copy=True if markers or rewritten else None)
+def _dense_matrix(table: Table, columns: np.ndarray, markers: list[float], rewritten: dict) -> np.ndarray:
+    limits.refuse_dense(table.X.shape[0], len(columns), "The features")
+    cells = table.X.toarray() if sparse.issparse(table.X) else table.X
+    # A slice is the quickest way, and copies nothing when all of a loader's matrix is wanted as it is.
+    wanted = slice(columns[0], columns[-1] + 1) if columns[-1] - columns[0] == len(columns) - 1 else columns
+    reusable = table.disposable and cells.flags.c_contiguous and cells.dtype == np.float64
+    if reusable and 2 * len(columns) > cells.shape[1]:
+        # Each block of rows moves towards the start, over rows that have already moved.
+        X = cells.reshape(-1)[: len(cells) * len(columns)].reshape(len(cells), len(columns))
+        step = _BLOCK_CELLS // len(columns) + 1
+        for start in range(0, len(cells), step):
+            X[start : start + step] = cells[start : start + step, wanted].copy()
     else:
-        X = np.ascontiguousarray(np.take(cells, columns, axis=1), np.float64)
+        X = np.array(cells[:, wanted], np.float64, order="C", copy=True if markers or rewritten else None)
     for marker in markers:
         X[np.equal(X, marker)] = np.nan
     for index, values in rewritten.items():

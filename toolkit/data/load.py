@@ -60,7 +60,7 @@ def read_source(source: DataSource, registry: Registry, base_dir: Path) -> Datas
 
 
 def read_with_table(source: DataSource, registry: Registry, base_dir: Path) -> tuple[Dataset, Table]:
-    """The dataset, and the table that it was built from."""
+    """The dataset, and the table that it was built from, whose cells may have been overwritten."""
     origin: Key = ("use",) if source.path is None else ("path",)
     name = source.use or source.path or ""
     is_test = None

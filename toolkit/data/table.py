@@ -37,6 +37,8 @@ class Table:
     """The decimal mark of any numbers among `texts`."""
     first_index: int | None = None
     """For a sparse format that does not state its width: the index that the file gives the first column."""
+    disposable: bool = False
+    """Nobody else holds X, so the dataset may overwrite it and take over its memory."""
     layout: Mapping[str, object] = field(default_factory=dict)
     """How the source was understood, for `toolkit data`."""
     notes: tuple[str, ...] = ()

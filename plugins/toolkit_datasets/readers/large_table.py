@@ -57,7 +57,7 @@ def parse_plain(data: Content, heading: Heading, dialect: Dialect) -> Table | No
         column = text_column(X[:, position], known, dialect)
         X[:, position], texts[position] = column.values, list(column.texts or ())
     blank = np.flatnonzero(np.isnan(X[:, 0]))
-    return None if np.isnan(X[blank]).all(axis=1).any() else Table(X, texts=texts)
+    return None if np.isnan(X[blank]).all(axis=1).any() else Table(X, texts=texts, disposable=True)
 
 
 def _blocks(data: Content, start: int) -> Iterator[np.ndarray]:
