@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 Candidates = Sequence[Mapping[str, Any]]
 Model = TypeVar("Model", bound=BaseEstimator)
@@ -18,11 +19,12 @@ def configure(estimator: Model, candidates: Candidates) -> list[tuple[int, Model
     """
     params = estimator.get_params(deep=False)
     blank = type(estimator)(**params)
-    for name, values in _distinct_values(candidates).items():
-        for value in values:
-            copy.copy(blank).set_params(**{name: value})._validate_params()
-    if candidates:
-        copy.copy(blank).set_params(**candidates[0])._validate_params()
+    values = _distinct_values(candidates)
+    # scikit-learn's own error for a name that the estimator lacks.
+    copy.copy(blank).set_params(**{name: distinct[0] for name, distinct in values.items()})
+    fixed = {name: value for name, value in params.items() if not all(name in each for each in candidates)}
+    for settings in [fixed, *({name: value} for name, distinct in values.items() for value in distinct)]:
+        validate_parameter_constraints(blank._parameter_constraints, settings, type(blank).__name__)
     models = []
     for position, candidate in enumerate(candidates):
         model = object.__new__(type(blank))

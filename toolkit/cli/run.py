@@ -1,5 +1,6 @@
 """`toolkit init`, `run` and `report`."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -69,9 +70,8 @@ def report(folder: Annotated[Path, typer.Argument(help="The output folder of a r
 def _show(published: "Published") -> None:
     from toolkit.report.terminal import render_terminal
 
-    is_terminal = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if is_terminal else 110
-    print(render_terminal(published.report, width, is_terminal))
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(render_terminal(published.report, shutil.get_terminal_size((110, 24)).columns, colour))
     print(f"Report: {published.folder / 'report.html'}", file=sys.stderr)
     if published.results.failures:
         raise typer.Exit(1)

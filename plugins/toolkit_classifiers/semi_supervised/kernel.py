@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..memory import require_square_matrices
 from .graph import squared_distances, squared_norms
-from .memory import require_square_matrices
 from .training import MEAN_SQUARED_DISTANCE, TrainingSet, shared
 
 

@@ -1,7 +1,6 @@
 """The representation classifiers."""
 
-from toolkit import ClassifierSpec
-from toolkit.specs import Grid
+from toolkit import ClassifierSpec, Grid
 
 # Ties go to the first candidate, so each list starts with the default.
 BIAS = [0, 1]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from toolkit import ClassifierSpec
-from toolkit.specs import Grid
+from toolkit import ClassifierSpec, Grid
 
 
 def _decades(first: int, last: int) -> list[float]:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from toolkit import ClassifierSpec
-from toolkit.specs import Grid
+from toolkit import ClassifierSpec, Grid
 
 
 def _powers(low: int, high: int, step: int) -> list[float]:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ..memory import require_memory
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -68,16 +70,8 @@ def kernel_map(
     return FeatureMap(kernel, X[np.sort(np.lexsort((lot, place_in_class))[:size])].astype(np.float64))
 
 
-def require_memory(n_rows: int, n_basis: int) -> None:
-    """Refuse a kernel problem whose matrices cannot fit, before any of them is made."""
-    import psutil
-
+def require_kernel_memory(n_rows: int, n_basis: int) -> None:
     # The kernel rows and two working copies of a class; two scatters, a factor and two temporaries.
-    needed = 8 * (3 * n_rows * n_basis + 5 * n_basis**2)
-    available = psutil.virtual_memory().available
-    if needed > available:
-        fitting = max(1, min(500, available // (8 * 8 * n_rows)))
-        raise MemoryError(
-            f"A kernel of {n_rows:,} rows by {n_basis:,} basis rows needs about {needed / 1e9:,.1f} GB, and "
-            f"{available / 1e9:,.1f} GB are available. Use a reduced kernel, such as n_basis={fitting}."
-        )
+    n_values = 3 * n_rows * n_basis + 5 * n_basis**2
+    remedy = f"Use a reduced kernel, such as n_basis={max(1, min(500, n_basis // 4))}."
+    require_memory(n_values, f"A kernel of {n_rows:,} rows by {n_basis:,} basis rows", remedy)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .kernels import FeatureMap, require_memory
+from .kernels import FeatureMap, require_kernel_memory
 from .pair import Contest, Pair, Space
 from .rows import Rows
 
@@ -37,7 +37,7 @@ def tally(scores: Iterable[tuple[Contest, np.ndarray]], n_classes: int) -> np.nd
 def _one_against_one(X: np.ndarray, members: list[np.ndarray], feature_map: FeatureMap) -> Iterator[Pair]:
     if feature_map.full:
         largest = sum(sorted(map(len, members))[-2:])
-        require_memory(largest, largest)
+        require_kernel_memory(largest, largest)
     shared: list[Rows] = []
     for negative, positive in combinations(range(len(members)), 2):
         first, count = len(members[positive]), len(members[positive]) + len(members[negative])
@@ -71,6 +71,6 @@ def _space(X: np.ndarray, feature_map: FeatureMap) -> Space:
         # Tall data is read, and converted, a block at a time.
         return Space(X if len(X) > X.shape[1] else X.astype(np.float64, copy=False))
     basis = X if feature_map.full else feature_map.basis
-    require_memory(len(X), len(basis))
+    require_kernel_memory(len(X), len(basis))
     features = feature_map.kernel(X, basis)
     return Space(features, features if feature_map.full else feature_map(basis))
