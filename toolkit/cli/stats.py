@@ -38,7 +38,7 @@ def stats(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Rank classifiers over datasets, with the Friedman, Iman-Davenport, Wilcoxon and Nemenyi tests."""
-    from toolkit.data.load import _blame, _read_file, make_source
+    from toolkit.data.load import blame, make_source, read_file
     from toolkit.registry import Registry
     from toolkit.report.rank_analysis import RankAnalysis
     from toolkit.report.score_sheet import read_score_sheet
@@ -50,9 +50,9 @@ def stats(
     options = {"sep": sep, "decimal": decimal, "thousands": thousands, "skip": skip, "encoding": encoding}
     registry = Registry()
     try:
-        with _blame(str(table), ()):
+        with blame(str(table), ()):
             source = make_source(table, {**options, "header": header or None, "sheet": sheet}, registry)
-            cells = _read_file(table, source, registry)
+            cells = read_file(table, source, registry)
             scores = read_score_sheet(cells, drop or [])
     except InputError as error:
         raise InputError(_as_flags(str(error))) from None

@@ -68,24 +68,24 @@ def read_with_table(source: DataSource, registry: Registry, base_dir: Path) -> t
         for option in ("format", "test_path"):
             if getattr(source, option) is not None:
                 raise InputError(f"`{option}` goes with `path`, not with a registered dataset.", (option,))
-        with _blame("", origin):
+        with blame("", origin):
             spec = registry.datasets[name]
-        with _blame(name, origin):
+        with blame(name, origin):
             table = _call(spec.loader, (), source, "this dataset")
     else:
-        with _blame(name, origin):
-            table = _read_file(base_dir / Path(name).expanduser(), source, registry)
+        with blame(name, origin):
+            table = read_file(base_dir / Path(name).expanduser(), source, registry)
     if source.test_path is not None:
-        with _blame(source.test_path, ("test_path",)):
-            test = _read_file(base_dir / Path(source.test_path).expanduser(), source, registry)
+        with blame(source.test_path, ("test_path",)):
+            test = read_file(base_dir / Path(source.test_path).expanduser(), source, registry)
             is_test = np.repeat([False, True], [table.X.shape[0], test.X.shape[0]])
             table = stack(table, test, source.test_path)
-    with _blame(name, origin):
+    with blame(name, origin):
         return build_dataset(table, source, is_test), table
 
 
 @contextmanager
-def _blame(name: str, key: Key) -> Iterator[None]:
+def blame(name: str, key: Key) -> Iterator[None]:
     """Name the source in every error. Plugins and libraries may raise anything on a damaged file."""
     prefix = f"{name}: " if name else ""
     try:
@@ -98,7 +98,7 @@ def _blame(name: str, key: Key) -> Iterator[None]:
         raise InputError(f"{prefix}It could not be read. {one_line(error)}", key) from error
 
 
-def _read_file(path: Path, source: DataSource, registry: Registry) -> Table:
+def read_file(path: Path, source: DataSource, registry: Registry) -> Table:
     if not path.exists():
         nearby = sorted(each.name for each in path.parent.iterdir()) if path.parent.is_dir() else []
         hint = f" {suggest(path.name, nearby)}" if nearby else ""
@@ -109,7 +109,7 @@ def _read_file(path: Path, source: DataSource, registry: Registry) -> Table:
     if source.format is None:
         spec = _reader_by_suffix(path, registry)
     else:
-        with _blame("", ("format",)):
+        with blame("", ("format",)):
             spec = registry.readers[source.format]
     table = _call(spec.reader, (path,), source, f"the {spec.name} format")
     return replace(table, layout={"format": spec.name, **table.layout})

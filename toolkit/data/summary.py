@@ -1,7 +1,6 @@
 """The facts that `toolkit data` shows."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from toolkit.data.build import target_name
 from toolkit.data.dataset import Dataset
+from toolkit.data.duplicates import row_ids
 from toolkit.data.roles import assign_roles
 from toolkit.data.source import DataSource
 from toolkit.data.table import Table
@@ -58,11 +58,4 @@ def summarize(dataset: Dataset, table: Table, source: DataSource) -> Summary:
 
 
 def _count_duplicates(X: Any, y: np.ndarray) -> int:
-    # Equal cells must have equal bytes: one NaN, and no negative zero.
-    values = X.data if sparse.issparse(X) else X
-    values = np.where(np.isnan(values), np.nan, values + 0.0)
-    if sparse.issparse(X):
-        rows = (X.indices[a:b].tobytes() + values[a:b].tobytes() for a, b in pairwise(X.indptr))
-    else:
-        rows = (row.tobytes() for row in values)
-    return len(y) - len(set(zip(y.tolist(), rows, strict=True)))
+    return len(y) - len(np.unique(row_ids(X) * (y.max() + 1) + y))
