@@ -33,6 +33,9 @@ class Active(RepresentationClassifier):
         self.transduction_ = self.classes_[cast(ActiveRule, self._fitted_rule).labelings[0]]
         return self
 
+    # Restated, because the tuner does not trust a `predict_grid` inherited past an override of `fit`.
+    predict_grid = RepresentationClassifier.predict_grid
+
     def _encode(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return split_labels(y)
 
