@@ -1,0 +1,62 @@
+"""Run the manual's examples, and check its links and the repository's configs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from toolkit.code.reference import Resolver
+from toolkit.config.load import load_config
+from toolkit.experiment.entrants import resolve_classifier
+from toolkit.registry import Registry
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(language):
+    return [
+        pytest.param(text, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, text in enumerate(
+            re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+        )
+    ]
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_yaml_examples(project, text):
+    needed = {"datasets:": "[iris]", "classifiers:": "[{use: nn, name: mine}]"}
+    if lacking := [f"{key} {value}\n" for key, value in needed.items() if key not in text]:
+        assert load_config(project.write("fragment.yaml", text + "".join(lacking)))
+    else:
+        assert set(project.run(text).scores.status) == {"ok"}
+
+
+@pytest.mark.parametrize("text", blocks("python"))
+def test_python_examples(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    exec(text, names)
+    for name, function in names.items():
+        if name.startswith("test_"):
+            function(benchmark=lambda timed, *arguments: timed(*arguments))
+        elif name.startswith("toolkit_register_"):
+            assert function()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [ROOT / "benchmark.yaml", *sorted(ROOT.glob("benchmarks/studies/*.yaml"))],
+    ids=lambda path: path.name,
+)
+def test_the_repositorys_configs_name_real_things(path):
+    config, registry, resolver = load_config(path)[0], Registry(), Resolver(path.parent)
+    assert all(entry.use in registry.datasets for entry in config.datasets)
+    assert all(resolve_classifier(entry, registry, resolver) for entry in config.classifiers)
