@@ -26,6 +26,8 @@ class Fingerprint:
     """Local modules by name. Workers run these bytes, so an edit during a run cannot reach a stored score."""
     folder: str | None = None
     """Where a local file's own imports are found."""
+    location: str = ""
+    """The module's file. It is not in the digest, but a copy elsewhere may read other files."""
 
     @property
     def digest(self) -> str:
@@ -40,7 +42,8 @@ def take_fingerprint(
 
     A local module is given as `file`, with the folders that it imports from in `search`, its own first.
     """
-    found = Fingerprint(dict(environment.foundation), folder=search[0] if search else None)
+    location = str(file or getattr(environment.find(module), "origin", ""))
+    found = Fingerprint(dict(environment.foundation), folder=search[0] if search else None, location=location)
     own_top_level = module.partition(".")[0]
     waiting, seen, swept = [module], set(), set()
     while waiting:

@@ -1,5 +1,6 @@
 """Notice the files that a user's code reads as it runs: weights, settings, a module loaded by its path."""
 
+import contextlib
 import hashlib
 import os
 import sys
@@ -15,6 +16,10 @@ _ELSEWHERE = tuple(
     f"{folder}{os.sep}"
     for folder in (Path(os.__file__).parent, CORE, "/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
 )
+_CHANGED = "changed during the run"
+"""In place of a digest. It matches no file, so the cell is run again."""
+
+Stamp = tuple[int, int, int] | None
 
 
 def digest_file(path: str) -> str | None:
@@ -31,37 +36,64 @@ class ReadLog:
     def __init__(self) -> None:
         self.reader: str | None = None
         """Whose code is running."""
-        self._opened: set[tuple[str, str]] = set()
+        self._start = os.getcwd()  # noqa: PTH109
+        self._opened: set[tuple[str, str, Stamp]] = set()
         self._written: set[str] = set()
-        self._digests: dict[str, dict[str, str]] = {}
+        self._stamps: dict[tuple[str, str], Stamp] = {}
+        self._digests: dict[str, dict[str, str | None]] = {}
         sys.addaudithook(self._hear)
 
-    def files(self, reader: str, known: Container[str]) -> dict[str, str]:
+    def files(self, reader: str, known: Container[str]) -> dict[str, str | None]:
         """All that `reader` has read so far, since it may remember a file from an earlier cell.
 
-        A file that the process also writes is a log or a cache, not an input.
+        A file that it sought in vain has None. One that the process also writes is a log or a cache, not an input.
         """
         while self._opened:
-            who, path = self._opened.pop()
-            if path.endswith(".pyc") and Path(path).parent.name == "__pycache__":
-                path = source_from_cache(path)
-            digests = self._digests.setdefault(who, {})
-            if path not in digests and _may_be_input(path) and (digest := digest_file(path)):
-                digests[path] = digest
-        read = self._digests.get(reader, {})
-        return {path: read[path] for path in sorted(read) if path not in self._written and path not in known}
+            self._note(*self._opened.pop())
+        return {
+            path: digest
+            for path, digest in sorted(self._digests.get(reader, {}).items())
+            if (whole := self._whole(path)) not in self._written and whole not in known
+        }
+
+    def _note(self, reader: str, path: str, stamp: Stamp) -> None:
+        whole, digests = self._whole(path), self._digests.setdefault(reader, {})
+        if path in digests:
+            if stamp != self._stamps[reader, path]:
+                digests[path] = _CHANGED
+        # One that was there and has gone was another program's scratch file.
+        elif stamp is None or Path(whole).is_file():
+            self._stamps[reader, path], digest = stamp, digest_file(whole)
+            digests[path] = digest if _stamp(whole) == stamp else _CHANGED
+
+    def _whole(self, path: str) -> str:
+        return os.path.normpath(Path(self._start, path))
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and self.reader and not isinstance(arguments[0], int):
-            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+            path = os.fsdecode(arguments[0])
+            if path.endswith(".pyc"):
+                with contextlib.suppress(ValueError):
+                    path = source_from_cache(path)
+            whole = os.path.abspath(path)  # noqa: PTH100
             if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self._written.add(path)
-            else:
-                self._opened.add((self.reader, path))
+                self._written.add(whole)
+            elif _may_be_input(whole):
+                # A relative path stays so, since the next run may start in another folder.
+                self._opened.add((self.reader, path if self._whole(path) == whole else whole, _stamp(whole)))
         elif event == "os.rename" and self.reader:
             self._written.add(os.path.abspath(os.fsdecode(arguments[1])))  # noqa: PTH100
 
 
+def _stamp(path: str) -> Stamp:
+    """Cheap enough to take within a timed fit, which a digest is not."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def _may_be_input(path: str) -> bool:
     is_library = path.startswith(_ELSEWHERE) or "site-packages" in path or "dist-packages" in path
-    return not is_library and not path.endswith((".nbi", ".nbc", ".pyi")) and Path(path).is_file()
+    return not is_library and not path.endswith((".nbi", ".nbc", ".pyi"))

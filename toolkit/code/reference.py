@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -66,11 +67,16 @@ class Resolver:
     def _open_module(self, module: str) -> tuple[str, Fingerprint, Snapshot]:
         if not all(part.isidentifier() for part in module.split(".")):
             raise InputError(f"'{module}' is not a module's name. A file's name must end in .py.")
+        if module == "__main__":
+            raise InputError(
+                "workers cannot see a class defined in a script or a notebook. Put it in a file of its own, "
+                "and write 'file.py:Class'."
+            )
         fingerprint = take_fingerprint(module, self.environment)
         return module, fingerprint, Snapshot(fingerprint)
 
     def _open_file(self, place: str) -> tuple[str, Fingerprint, Snapshot]:
-        file = (self._folder / Path(place).expanduser()).resolve()
+        file = (self._folder / os.path.expanduser(place)).resolve()  # noqa: PTH111
         if not file.is_file():
             nearby = (path.name for path in file.parent.glob("*.py"))
             raise InputError(f"there is no file {file}. {suggest(file.name, nearby)}")

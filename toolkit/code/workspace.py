@@ -22,6 +22,8 @@ class Workspace:
         self._snapshots: dict[str, Snapshot] = {}
         self._loaded: dict[str, Any] = {}
         self._fingerprinted: dict[str, set[str]] = {}
+        self._readers: dict[str, set[str]] = {}
+        """Origins that import a module in common. It is loaded once, so what it reads for one serves them all."""
 
     def load(self, code: Code) -> None:
         if code.identity in self._loaded:
@@ -35,7 +37,12 @@ class Workspace:
                 part.removeprefix("module ") for part in code.fingerprint.parts if part.startswith("module ")
             )
             specs = filter(None, map(self._environment.find, modules))
-            self._fingerprinted[code.origin] = {*snapshot.files, *(str(spec.origin) for spec in specs)}
+            files = {*snapshot.files, *(str(spec.origin) for spec in specs)}
+            self._fingerprinted[code.origin], self._readers[code.origin] = files, {code.origin}
+            for origin, others in self._fingerprinted.items():
+                if not others.isdisjoint(files.difference(snapshot.files)):
+                    self._readers[origin].add(code.origin)
+                    self._readers[code.origin].add(origin)
         with self._running(code):
             self._loaded[code.identity] = code.load()
 
@@ -44,11 +51,12 @@ class Workspace:
         with self._running(code):
             yield self._loaded[code.identity]
 
-    def files_read(self, codes: Iterable[Code]) -> dict[str, str]:
+    def files_read(self, codes: Iterable[Code]) -> dict[str, str | None]:
         """What the codes have read that their fingerprints do not cover, with digests."""
-        files: dict[str, str] = {}
+        files: dict[str, str | None] = {}
         for code in codes:
-            files |= self._reads.files(code.origin, self._fingerprinted.get(code.origin, ()))
+            for reader in self._readers.get(code.origin, ()):
+                files |= self._reads.files(reader, self._fingerprinted[reader])
         return files
 
     @contextmanager

@@ -116,6 +116,8 @@ class StepEntry(Section):
             raise InputError("write a step as minmax, {pca: 0.98} or {use: 'module:Class', params: {...}}.")
         if ":" in (self.use or ""):
             return self
+        if str(self.use).lower() == "none" and self.pca is None:
+            raise InputError("write `preprocess: []` for no preprocessing.")
         if self.use and self.use not in BUILT_IN_STEPS:
             raise InputError(
                 f"there is no step named '{self.use}'. {suggest(self.use, [*BUILT_IN_STEPS, 'pca'])}"

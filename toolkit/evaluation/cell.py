@@ -106,5 +106,5 @@ class Outcome:
     """In place of predictions, when selecting on the test rows."""
     timing: Timing = Timing()
     warnings: dict[str, int] = field(default_factory=dict)
-    files_read: dict[str, str] = field(default_factory=dict)
-    """Path -> digest. The outcome holds only while these files are unchanged."""
+    files_read: dict[str, str | None] = field(default_factory=dict)
+    """Path -> digest, or None where there was no file. The outcome holds only while these files are unchanged."""

@@ -46,7 +46,10 @@ class Progress:
             self._shown, self._gap = time.monotonic(), min(2 * self._gap, LONGEST_GAP_SECONDS)
             tell(self._status())
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, error_type: object, *error: object) -> None:
+        if error_type is None:
+            # A dataset that is listed twice is run once.
+            self._reused = self._n_cells - self._done - self._failed
         if self._bar:
             self._bar.stop()
         tell(self._status())

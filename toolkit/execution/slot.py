@@ -35,6 +35,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# Code that walks a set of text would otherwise take another order in each process.
+_ENVIRONMENT = _ONE_THREAD | {"PYTHONHASHSEED": "0"}
 
 
 class Slot:
@@ -57,7 +59,7 @@ class Slot:
         lifeline, self._lifeline = context.Pipe(duplex=False)
         self._last_words, last_words = context.Pipe(duplex=False)
         arguments = (orders, lifeline, last_words, self._timeout is not None)
-        process = context.Process(target=serve, args=arguments, env=_ONE_THREAD)
+        process = context.Process(target=serve, args=arguments, env=_ENVIRONMENT)
         process.start()
         self._process, self._dataset_key = process, ""
         for end in (orders, lifeline, last_words):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import is_regressor
+from sklearn.utils import get_tags
 
 from toolkit.code.reference import Code, Resolver
 from toolkit.config.grids import count_candidates
@@ -72,8 +72,10 @@ def resolve_classifier(entry: ClassifierEntry, registry: Registry, resolver: Res
     with resolver.open(spec.estimator) as (code, estimator_class):
         grid = grid_of(entry, spec, TYPICAL_COUNTS)
         estimator = check_parameters(estimator_class, entry.params, grid, ("fit", "predict"))
-        if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
-            raise InputError(f"{estimator_class.__name__} is a regressor. Name a classifier.", ("use",))
+        kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+        if kind not in (None, "classifier"):
+            message = f"{estimator_class.__name__} is tagged as a {kind}. Name a classifier."
+            raise InputError(message, ("use",))
         if entry.semi_supervised and is_registered and not spec.semi_supervised:
             message = f"{spec.name} is supervised, and would take -1 for a class. Remove `semi_supervised`."
             raise InputError(message, ("semi_supervised",))

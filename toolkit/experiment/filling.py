@@ -28,24 +28,28 @@ class Workload:
 def fill_store(plan: Plan, store: Store, executor: Executor, fresh: bool) -> None:
     """With `select_on: test` there are two passes: the searches, then a timed fit at each chosen point."""
     _run_pass(plan, {}, store, executor, fresh)
-    if choices := plan.choose(store.candidate_scores):
-        _run_pass(plan, choices, store, executor, fresh)
+    if choices := plan.choose(store.candidate_scores, store.fail):
+        _run_pass(plan, choices, store, executor, fresh=False)
 
 
 def _run_pass(plan: Plan, choices: Choices, store: Store, executor: Executor, fresh: bool) -> None:
-    def places(block: Block) -> list[bool]:
-        """Which cells belong to this pass."""
-        return [not choices or key is not None for key in block.search_keys]
+    def own_cells(block: Block) -> list[Cell]:
+        """The cells that belong to this pass, each once."""
+        pairs = zip(block.cells, block.search_keys, strict=True)
+        return list({cell.key: cell for cell, search_key in pairs if search_key or not choices}.values())
 
     n_cells = n_missing = 0
     with store.transaction():
         store.begin_plan(plan.study)
+        if fresh:
+            # Now, since the run that reaches the second pass may be a resumption without --fresh.
+            store.forget(plan.choosable_keys())
         for block in plan.blocks(choices):
             store.add_to_plan(_as_row(block))
-            keys = {cell.key for cell, is_ours in zip(block.cells, places(block), strict=True) if is_ours}
-            missing = [key for key in keys if fresh or not store.holds(key)]
+            cells = own_cells(block)
+            missing = [cell.key for cell in cells if fresh or not store.holds(cell)]
             store.forget(missing)
-            n_cells, n_missing = n_cells + len(keys), n_missing + len(missing)
+            n_cells, n_missing = n_cells + len(cells), n_missing + len(missing)
         if n_missing:
             # Within the transaction, so that a refusal leaves the last run's plan and cells as they were.
             codes = {
@@ -55,15 +59,12 @@ def _run_pass(plan: Plan, choices: Choices, store: Store, executor: Executor, fr
 
     def missing_blocks() -> Iterator[list[Cell]]:
         for block in plan.blocks(choices):
-            ours = {
-                cell.key: cell for cell, is_ours in zip(block.cells, places(block), strict=True) if is_ours
-            }
-            if cells := [cell for key, cell in ours.items() if not store.holds(key)]:
+            if cells := [cell for cell in own_cells(block) if not store.holds(cell)]:
                 yield cells
 
     with Progress("Best grid points" if choices else "Run", n_cells, n_cells - n_missing) as progress:
         for cell, outcome, machine in executor.run(missing_blocks()) if n_missing else ():
-            store.put(cell.key, outcome, machine)
+            store.put(cell, outcome, machine)
             progress.count(outcome.status == "ok")
 
 
@@ -77,9 +78,10 @@ def _as_row(block: Block) -> PlannedSplit:
 def count_work(plan: Plan, store: Store | None) -> list[Workload]:
     stored = [[0] * len(task.recipes) for task in plan.tasks]
     if store:
-        for block in plan.blocks({}):
-            for classifier, cell in enumerate(block.cells):
-                stored[block.task][classifier] += store.holds(cell.key)
+        choices = plan.choose(store.candidate_scores, give_up=lambda keys, why: None)
+        for block, final in zip(plan.blocks({}), plan.blocks(choices), strict=True):
+            for classifier, cells in enumerate(zip(block.cells, final.cells, strict=True)):
+                stored[block.task][classifier] += all(map(store.holds, cells))
     workloads = []
     for task, counts in zip(plan.study.tasks, stored, strict=True):
         for contestant, count in zip(task.contestants, counts, strict=True):

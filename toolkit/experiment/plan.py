@@ -8,6 +8,7 @@ import numpy as np
 
 from toolkit.data.dataset import Dataset
 from toolkit.evaluation.cell import Cell, Recipe, Split
+from toolkit.evaluation.tuning import best_candidate, list_candidates
 from toolkit.store import keys
 from toolkit.study import Study
 
@@ -69,27 +70,44 @@ class Plan:
                     block.search_keys.append(search_key)
                 yield block
 
-    def choose(self, stored_scores: Callable[[str], np.ndarray | None]) -> Choices:
-        """For `select_on: test`: pick each classifier's grid point from its stored searches."""
-        from toolkit.evaluation.tuning import best_candidate, list_candidates
+    def choose(
+        self, stored_scores: Callable[[str], np.ndarray | None], give_up: Callable[[list[str], str], None]
+    ) -> Choices:
+        """For `select_on: test`: pick each classifier's grid point from its stored searches.
 
+        `give_up` is told the keys of searches that leave no point to pick, and why.
+        """
         choices = {}
-        for task_index, task in enumerate(self.tasks):
-            searching = [
-                (at, recipe)
-                for at, recipe in enumerate(task.recipes)
-                if recipe.tuner and recipe.tuner.on_test
-            ]
-            split_keys = (
-                [keys.split_key(task.dataset_key, split) for split in task.splits()] if searching else []
-            )
-            for classifier, recipe in searching:
-                merits = [stored_scores(keys.cell_key(key, recipe)) for key in split_keys]
-                if finished := [scores for scores in merits if scores is not None]:
+        for place, recipe, split_keys in self._searches():
+            searches = [keys.cell_key(key, recipe) for key in split_keys]
+            merits = list(map(stored_scores, searches))
+            if finished := [scores for scores in merits if scores is not None]:
+                try:
                     best = list_candidates(recipe.grid)[best_candidate(finished)]
-                    failed = frozenset(index for index, scores in enumerate(merits) if scores is None)
-                    choices[task_index, classifier] = Choice(_at_point(recipe, best), failed)
+                except ValueError as error:
+                    give_up(searches, str(error))
+                    continue
+                failed = frozenset(index for index, scores in enumerate(merits) if scores is None)
+                choices[place] = Choice(_at_point(recipe, best), failed)
         return choices
+
+    def choosable_keys(self) -> Iterator[str]:
+        """Of every cell that a choice could put in the place of a search."""
+        for _, recipe, split_keys in self._searches():
+            for point in list_candidates(recipe.grid):
+                fixed = _at_point(recipe, point)
+                yield from (keys.cell_key(key, fixed) for key in split_keys)
+
+    def _searches(self) -> Iterator[tuple[tuple[int, int], Recipe, list[str]]]:
+        """Each recipe that is tuned on the test rows, with its place and the keys of its splits."""
+        for task_index, task in enumerate(self.tasks):
+            split_keys: list[str] = []
+            for classifier, recipe in enumerate(task.recipes):
+                if recipe.tuner and recipe.tuner.on_test:
+                    split_keys = split_keys or [
+                        keys.split_key(task.dataset_key, each) for each in task.splits()
+                    ]
+                    yield (task_index, classifier), recipe, split_keys
 
 
 def with_key(recipe: Recipe) -> Recipe:

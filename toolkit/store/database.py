@@ -13,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from toolkit.code.reads import digest_file
 from toolkit.errors import InputError, RunError
-from toolkit.evaluation.cell import Machine, Outcome
+from toolkit.evaluation.cell import Cell, Machine, Outcome
 from toolkit.store.location import FILE_NAME
 from toolkit.study import Study
 
@@ -67,19 +67,22 @@ def _storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _locations(cell: Cell) -> list[str]:
+    return [code.fingerprint.location for code in cell.recipe.codes]
+
+
 class Store:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self.connection = connection
         self.folder = folder
         self._digest_file = functools.cache(digest_file)
 
-    def put(self, key: str, outcome: Outcome, machine: Machine) -> None:
+    def put(self, cell: Cell, outcome: Outcome, machine: Machine) -> None:
         """Commit one cell."""
         timing = outcome.timing
         texts = map(_storable, (outcome.message, outcome.traceback, outcome.params))
-        mappings = (
-            json.dumps(mapping) if mapping else None for mapping in (outcome.warnings, outcome.files_read)
-        )
+        reads = {"code": _locations(cell), "files": outcome.files_read} if outcome.files_read else None
+        mappings = (json.dumps(mapping) if mapping else None for mapping in (outcome.warnings, reads))
         blobs = (
             _blob(outcome.y_pred, LABELS),
             _blob(outcome.candidate_scores, SCORES),
@@ -89,7 +92,7 @@ class Store:
         self.connection.execute(
             f"INSERT OR REPLACE INTO cells VALUES ({'?, ' * 14} CURRENT_TIMESTAMP, ?, ?, ?)",
             (
-                key,
+                cell.key,
                 outcome.status,
                 *texts,
                 *mappings,
@@ -101,18 +104,28 @@ class Store:
             ),
         )
 
-    def holds(self, key: str) -> bool:
+    def holds(self, cell: Cell) -> bool:
         """Whether the cell succeeded, with files that are still as it read them."""
         row = self.connection.execute(
-            "SELECT files_read FROM cells WHERE key = ? AND status = 'ok'", (key,)
+            "SELECT files_read FROM cells WHERE key = ? AND status = 'ok'", (cell.key,)
         ).fetchone()
         if row is None or row[0] is None:
             return row is not None
-        return all(self._digest_file(path) == digest for path, digest in json.loads(row[0]).items())
+        reads = json.loads(row[0])
+        # In a copy of the project, the code would read the copy's files and not those on record.
+        return reads["code"] == _locations(cell) and all(
+            self._digest_file(path) == digest for path, digest in reads["files"].items()
+        )
 
     def candidate_scores(self, key: str) -> np.ndarray | None:
         row = self.connection.execute("SELECT candidate_scores FROM cells WHERE key = ?", (key,)).fetchone()
         return np.frombuffer(row[0], SCORES) if row and row[0] else None
+
+    def fail(self, keys: Iterable[str], message: str) -> None:
+        """Mark searches that ended well, but proved to be of no use."""
+        update = "UPDATE cells SET status = 'error', message = ?, candidate_scores = NULL WHERE key = ?"
+        with self.transaction():
+            self.connection.executemany(f"{update} AND status = 'ok'", ((message, key) for key in keys))
 
     def forget(self, keys: Iterable[str]) -> None:
         """Drop cells that are to be run again, so that an interrupted run cannot report them."""

@@ -176,3 +176,101 @@ def test_only_failed_cells_are_tried_again(project):
     flag.unlink()
     assert not project.run().failures
     assert classes_run(project) == ["Model"] * 2
+
+
+def answers(results, name="Model"):
+    return {label for each in results.predictions(("iris", "all", name)) for label in each.y_pred}
+
+
+def test_a_copied_project_is_not_vouched_for_by_the_originals_files(project, tmp_path_factory):
+    project.model(predict="return np.full(len(X), int(open(__file__[:-8] + 'answer.txt').read()))")
+    project.write("answer.txt", "0")
+    project.run(LOCAL)
+    project.folder = shutil.copytree(project.folder, tmp_path_factory.mktemp("copy") / "here")
+    project.write("answer.txt", "1")
+    assert answers(project.run(new_worker=True)) == {1}
+    assert classes_run(project) == ["Model"] * 2
+
+
+def test_a_relative_path_is_followed_from_the_present_working_directory(project, monkeypatch):
+    project.model(predict="return np.full(len(X), int(open('answer.txt').read()))")
+    for answer in (0, 1):
+        monkeypatch.chdir(project.write(f"{answer}/answer.txt", str(answer)).parent)
+        assert answers(project.run(LOCAL, new_worker=True)) == {answer}
+
+
+def test_a_file_that_was_sought_in_vain_counts_once_it_exists(project):
+    predict = """
+        with suppress(FileNotFoundError):
+            return np.full(len(X), int(open(__file__ + '.txt').read()))
+        return np.zeros(len(X))
+    """
+    project.model(top="from contextlib import suppress", predict=predict)
+    project.run(LOCAL)
+    project.run()
+    assert not project.ran
+    project.write("model.py.txt", "1")
+    assert answers(project.run()) == {1}
+
+
+def test_a_file_edited_after_a_fit_read_it_does_not_vouch_for_that_fit(project):
+    top = "import os; ANSWER = int(open(__file__ + '.txt').read())"
+    edit = "os.system(f'printf 01 > {__file__}.txt')"
+    project.model(top=top, fit=edit, predict="return np.full(len(X), ANSWER)")
+    project.write("model.py.txt", "0")
+    assert answers(project.run(LOCAL)) == {0}
+    assert answers(project.run(new_worker=True)) == {1}
+
+
+def test_a_file_read_once_by_a_shared_module_counts_for_all_who_import_it(project, monkeypatch):
+    monkeypatch.syspath_prepend(project.folder)
+    project.write("shared_settings.py", "ANSWER = int(open(__file__ + '.txt').read())")
+    for name in ("first_user", "second_user"):
+        top = "from shared_settings import ANSWER"
+        project.model(f"{name}.py", top=top, predict="return np.full(len(X), ANSWER)")
+    config = LOCAL.replace("nn, model.py", "{use: 'first_user:Model', name: first}, second_user")
+    for answer in (0, 1):
+        project.write("shared_settings.py.txt", str(answer))
+        results = project.run(config, new_worker=True)
+        assert answers(results, "first") == answers(results) == {answer}
+
+
+ON_TEST = """
+datasets: [iris]
+classifiers: [{use: "model.py:Model", grid: {k: [0, 1]}}]
+protocol: {folds: 2}
+tuning: {select_on: test}
+"""
+
+
+def test_an_interrupted_fresh_run_leaves_no_old_fit_at_a_chosen_point(project, monkeypatch):
+    project.model(top="import os", predict="return np.full(len(X), os.path.exists(__file__ + '.flag'), int)")
+    assert answers(project.run(ON_TEST)) == {0}
+    project.write("model.py.flag", "")
+
+    def interrupt(blocks):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(project.executor, "run", interrupt)
+        project.run(fresh=True)
+    assert answers(project.run()) == {1}
+
+
+def test_searches_on_the_test_rows_that_leave_no_point_to_choose_are_failed_cells(project):
+    # The first split has 33 training rows of class 0, and the last has 34.
+    project.model(fit="assert (y == 0).sum() % 2 == self.k")
+    results = project.run(ON_TEST.replace("folds: 2", "folds: 3").replace("[{use", "[nn, {use"))
+    assert results.scores.status.tolist() == ["ok", "error"] * 3
+    assert "every grid point failed" in results.failures[0].message
+
+
+def test_progress_counts_the_cells_of_a_repeated_dataset_as_reused(project, capsys):
+    project.run("datasets: [iris, {use: iris, name: again}]\nclassifiers: [nn]\nprotocol: {folds: 2}")
+    assert "2 done, 2 reused, 0 failed, of 4 cells, in" in capsys.readouterr().err
+
+
+def test_the_order_of_a_set_of_text_is_the_same_in_every_worker(project):
+    project.model(predict="return np.array([hash(str(row)) % 3 for row in range(len(X))])")
+    first, second = (project.run(LOCAL, fresh=True, new_worker=True).confusion for _ in range(2))
+    assert (first["iris", "all", "Model"] == second["iris", "all", "Model"]).all()
