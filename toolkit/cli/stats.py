@@ -47,6 +47,8 @@ def stats(
 
     if not 0 < alpha < 1:
         raise InputError(f"--alpha must be between 0 and 1, such as 0.05, not {alpha:g}.")
+    if table.is_dir():
+        raise InputError(f"{table} is a folder, not a table. For a run's tests, type: toolkit report {table}")
     options = {"sep": sep, "decimal": decimal, "thousands": thousands, "skip": skip, "encoding": encoding}
     registry = Registry()
     try:

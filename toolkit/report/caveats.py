@@ -1,5 +1,6 @@
 """What a reader must know before trusting the tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -7,14 +8,14 @@ import numpy as np
 
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
+from toolkit.report.fairness import LISTED, lacking_unlabelled, name_series, untuned
 from toolkit.report.parameters import Choice
-from toolkit.report.score_tables import lacks_unlabelled
 from toolkit.report.scores import TaskScores
 from toolkit.report.wording import count, listing, task_name
 from toolkit.results import Results
 from toolkit.study import Study
 
-LISTED = 8
+_AFTER_PLACE = re.compile(r"(?<!\(labeled): ")
 
 
 def list_caveats(
@@ -30,11 +31,8 @@ def list_caveats(
         *_fairness(study),
         *_grid_edges(choices),
         *_mixed_timings(results),
-        *study.notes,
+        *_notes(study),
     ]
-    # The plan may already have passed on a dataset's note.
-    told = "\n".join(study.notes)
-    caveats += [f"{data.name}: {note}" for data in study.datasets for note in data.notes if note not in told]
     return tuple(dict.fromkeys(caveats))
 
 
@@ -45,11 +43,11 @@ def _missing_scores(
     cells = sum(scores.ok.size for scores in tasks)
     if pending := sum(int((~scores.ok & ~scores.failed).sum()) for scores in tasks):
         yield f"The run is unfinished: {pending:,} of {count(cells, 'cell')} pending. Run it again to finish."
-    if where := _name_series(study, [~scores.finished for scores in tasks]):
+    if where := name_series(study, [~scores.finished for scores in tasks]):
         yield f"Neither averaged nor tested, because splits failed or are pending: {where}."
     for metric in study.metrics:
         own = [test for test in tests if test.metric is metric]
-        if where := _name_series(study, [np.isnan(test.means) & test.scores.finished for test in own]):
+        if where := name_series(study, [np.isnan(test.means) & test.scores.finished for test in own]):
             messages = (
                 frame.loc[(frame["status"] == "ok") & frame[metric.name].isna(), "message"].dropna().unique()
             )
@@ -98,13 +96,9 @@ def _limits_of_tests(study: Study, tests: Sequence[TaskTest]) -> Iterator[str]:
 
 
 def _fairness(study: Study) -> Iterator[str]:
-    untuned = [np.array([not contestant.grid for contestant in task.contestants]) for task in study.tasks]
-    if not np.all(untuned) and (where := _name_series(study, untuned)):
-        yield f"Not tuned, unlike the others: {where}."
-    k = len(study.classifiers)
-    if where := _name_series(
-        study, [np.array([lacks_unlabelled(task, i) for i in range(k)]) for task in study.tasks]
-    ):
+    if not untuned(study).all() and (where := name_series(study, untuned(study))):
+        yield f"Not tuned, so perhaps not at their best: {where}."
+    if where := name_series(study, lacking_unlabelled(study)):
         yield f"Semi-supervised, but given no unlabelled rows: {where}."
     seen = {task.dataset: task.n_test_seen / task.n_test for task in study.tasks if task.n_test_seen}
     if seen:
@@ -135,11 +129,11 @@ def _mixed_timings(results: Results) -> Iterator[str]:
         yield f"Timings come from different conditions: {listing(groups, LISTED)}. Use --fresh to time them alike."
 
 
-def _name_series(study: Study, flagged: Sequence[np.ndarray]) -> str:
-    """The classifiers flagged on each task, with the tasks unless that is all of them."""
-    by_tasks: dict[str, list[str]] = defaultdict(list)
-    for name, column in zip(study.classifiers, np.transpose(flagged), strict=True):
-        if column.any():
-            tasks = listing((task_name(study.tasks[i]) for i in np.flatnonzero(column)), LISTED)
-            by_tasks["" if column.all() else f" on {tasks}"].append(name)
-    return "; ".join(listing(names) + tasks for tasks, names in by_tasks.items())
+def _notes(study: Study) -> Iterator[str]:
+    """The notes on the datasets and the plan, each told once with all the places it is about."""
+    notes = [f"{dataset.name}: {note}" for dataset in study.datasets for note in dataset.notes]
+    places: dict[str, list[str]] = defaultdict(list)
+    for note in (*notes, *study.notes):
+        *place, text = _AFTER_PLACE.split(note, maxsplit=1)
+        places[text] += place
+    return (f"{listing(where)}: " * bool(where) + text for text, where in places.items())

@@ -1,15 +1,14 @@
 """Choose and run the pairwise tests of each task."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from toolkit.metrics.scoring import score
+from toolkit.report.resampling import Memo, resample_metric
 from toolkit.report.scores import TaskScores
 from toolkit.results import Prediction, Results
 from toolkit.stats.family import Comparisons, Criterion
-from toolkit.stats.rows import RESAMPLES, bootstrap_test, mcnemar_test, resample_scores
+from toolkit.stats.rows import RESAMPLES, bootstrap_test, mcnemar_test
 from toolkit.stats.splits import bayesian_test, t_test
 from toolkit.stats.ties import TOLERANCE
 from toolkit.study import MetricInfo, Study, Task
@@ -70,7 +69,7 @@ def choose_test(study: Study, task: Task, metric: MetricInfo) -> str:
     return asked if asked in ("paired_t", "bayesian") else "corrected_t"
 
 
-def compare(results: Results, scores: TaskScores, metric: MetricInfo) -> TaskTest:
+def compare(results: Results, scores: TaskScores, metric: MetricInfo, memo: Memo | None) -> TaskTest:
     study, task, settings = results.study, scores.task, results.study.significance
     names, means = study.classifiers, scores.means(metric)
     merit = np.where(np.isnan(means), -np.inf, means if metric.higher_is_better else -means)
@@ -86,7 +85,7 @@ def compare(results: Results, scores: TaskScores, metric: MetricInfo) -> TaskTes
     if test == "mcnemar":
         pairs = _mcnemar(_predictions(results, task, means), len(names), a, b, metric, criterion)
     elif test == "bootstrap":
-        resampled = _resampled(_predictions(results, task, means), study, task, metric)
+        resampled = _resampled(_predictions(results, task, means), study, task, metric, memo)
         pairs = bootstrap_test(means[a] - means[b], resampled[a] - resampled[b], criterion)
     else:
         differences = scores.metrics[metric.name][a] - scores.metrics[metric.name][b]
@@ -126,18 +125,11 @@ def _mcnemar(
     return mcnemar_test(only[a, b], only[b, a], counted.shape[1], criterion)
 
 
-def _resampled(cells: dict[int, Prediction], study: Study, task: Task, metric: MetricInfo) -> np.ndarray:
+def _resampled(
+    cells: dict[int, Prediction], study: Study, task: Task, metric: MetricInfo, memo: Memo | None
+) -> np.ndarray:
     positive = next(dataset.positive for dataset in study.datasets if dataset.name == task.dataset)
-
-    def score_rows(cell: Prediction, rows: np.ndarray) -> float:
-        ranking = cell.scores[rows] if metric.needs == "scores" and cell.scores is not None else None
-        try:
-            return score(metric, cell.y_true[rows], cell.y_pred[rows], ranking, positive)
-        except (ValueError, ArithmeticError):
-            # A plugin's metric may refuse a resample that lacks a class.
-            return np.nan
-
     resampled = np.full((len(study.classifiers), RESAMPLES), np.nan)
     for i, cell in cells.items():
-        resampled[i] = resample_scores(partial(score_rows, cell), len(cell.y_true), study.seed)
+        resampled[i] = resample_metric(cell, metric, positive, study.seed, memo)
     return resampled

@@ -74,7 +74,7 @@ def _tally(study: Study, tests: Sequence[TaskTest]) -> str:
         reference = study.significance.reference
         sentences.append(
             f"In {count(total, 'comparison')} within {unit}s ({describe_tests(study, tests)}), "
-            f"{reference or 'the best classifier'} is significantly better in {better:,}"
+            f"{reference or 'the best classifier of each'} is significantly better in {better:,}"
             f"{f' and worse in {worse:,}' if reference else ''}; no difference was detected in {level:,}."
         )
     if len(gaps := np.concatenate([_undetectable_gaps(test) for test in tests])):

@@ -9,7 +9,7 @@ from toolkit.report.parameters import describe_grid
 from toolkit.report.rank_analysis import RankAnalysis
 from toolkit.report.wording import count, listing
 from toolkit.stats.rows import RESAMPLES
-from toolkit.study import Study
+from toolkit.study import ProtocolInfo, Study
 
 _TESTS = {
     "corrected_t": "the two-sided corrected resampled t-test (Nadeau and Bengio, 2003)",
@@ -30,7 +30,7 @@ def methods_paragraph(study: Study, tests: Sequence[TaskTest], ranks: Sequence[R
         *_preprocessing(study),
         *_tuning(study),
         *_tests(study, [test for test in tests if test.pairs.tested.any()], ranks),
-        "Times cover the final fit and the prediction, at one thread.",
+        "Times cover the final fit and the prediction, without preprocessing, at one BLAS thread.",
     ]
     if any(not test.scores.ok.all() for test in tests):
         sentences.append("A classifier with unfinished or failed splits on a dataset was not scored on it.")
@@ -40,33 +40,43 @@ def methods_paragraph(study: Study, tests: Sequence[TaskTest], ranks: Sequence[R
 
 
 def _protocol(study: Study) -> Iterator[str]:
-    protocol = study.protocol
-    fixed = list(dict.fromkeys(task.dataset for task in study.tasks if task.fixed_test))
-    if len(fixed) < len(study.datasets):
-        test = protocol.test
-        held = f"{test * 100:g}% of the rows" if isinstance(test, float) else count(test or 0, "row")
-        repeated = f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
-        random_splits = count(protocol.repeats, "random split")
-        grouped = [data.name for data in study.datasets if data.grouped and data.name not in fixed]
-        stratified = "" if grouped else "stratified "
-        design = {
-            "kfold": f"stratified {protocol.folds}-fold cross-validation{repeated}",
-            "holdout": f"{stratified}holdout, with {random_splits} holding out {held} for testing",
-            "semi_supervised": f"{random_splits} holding out {held} of each class for testing",
-        }[protocol.kind]
-        yield f"Scores come from {design} (seed {study.seed}), with the same splits for every classifier."
-        if grouped:
-            yield f"In {listing(grouped)}, the rows of a group stayed on one side of every split."
-    if fixed:
-        yield f"A fixed test set was used for {listing(fixed)}."
-    if protocol.kind == "semi_supervised":
-        sizes = [f"{size * 100:g}%" if isinstance(size, float) else str(size) for size in protocol.labeled]
+    fixed = {task.dataset for task in study.tasks if task.fixed_test}
+    designs: dict[str, list[str]] = defaultdict(list)
+    for dataset in study.datasets:
+        designs[_design(study.protocol, dataset.grouped, dataset.name in fixed)].append(dataset.name)
+    for design, datasets in designs.items():
+        yield f"Scores{f' on {listing(datasets)}' * (len(designs) > 1)} come from {design}."
+    shared = ", and all classifiers had the same splits" * (len(study.classifiers) > 1)
+    yield f"The seed was {study.seed}{shared}."
+    if study.protocol.kind == "semi_supervised":
+        sizes = [_size(size, "") for size in study.protocol.labeled]
         in_turn = " in turn" * (len(sizes) > 1)
         yield f"Of the training rows of each class, {listing(sizes)}{in_turn} kept their labels."
         if semi := [entry.name for entry in study.tasks[0].contestants if entry.semi_supervised]:
-            yield f"The unlabelled rows were given to the semi-supervised classifiers ({listing(semi)}) alone."
+            yield f"Only the semi-supervised classifiers ({listing(semi)}) were also fitted on the unlabelled rows."
         else:
             yield "The classifiers were fitted on the labelled rows alone."
+
+
+def _design(protocol: ProtocolInfo, grouped: bool, fixed_test: bool) -> str:
+    semi_supervised = protocol.kind == "semi_supervised"
+    if fixed_test:
+        draws = f", with {count(protocol.repeats, 'random draw')} of the labelled rows"
+        return "a fixed test set" + draws * semi_supervised
+    if protocol.kind == "kfold":
+        return (
+            f"stratified {protocol.folds}-fold cross-validation"
+            + " that keeps each group of rows in one fold" * grouped
+            + f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
+        )
+    stratified = not grouped and not semi_supervised
+    splits = count(protocol.repeats, "stratified " * stratified + "random split")
+    held = _size(protocol.test or 0, " of the groups" if grouped else " of the rows")
+    return f"{splits} holding out {held}{' of each class' * (semi_supervised and not grouped)} for testing"
+
+
+def _size(size: int | float, whole: str) -> str:
+    return f"{size * 100:g}%{whole}" if isinstance(size, float) else count(size, "row")
 
 
 def _preprocessing(study: Study) -> Iterator[str]:
@@ -95,7 +105,10 @@ def _preprocessing(study: Study) -> Iterator[str]:
             for datasets, names in names_on.items()
         ]
         uses.append((", then ".join(steps) or "none") + ", and".join(scopes))
-    yield f"Preprocessing ({'; '.join(uses)}) was fitted on training rows only."
+    unlabelled = ", unlabelled ones included unless a step needs labels" * any(
+        task.n_labeled < task.n_train for task in study.tasks
+    )
+    yield f"Preprocessing ({'; '.join(uses)}) was fitted on training rows only{unlabelled}."
 
 
 def _tuning(study: Study) -> Iterator[str]:
@@ -116,12 +129,11 @@ def _tuning(study: Study) -> Iterator[str]:
     if tuning.select_on == "test":
         yield f"We report the grid point with the best mean test {metric}, so the scores are optimistic."
     else:
-        yield (
-            f"Parameters were chosen by {metric} in an inner {tuning.folds}-fold cross-validation of each split's "
-            "labelled training rows."
-        )
+        labelled = "labelled " * (study.protocol.kind == "semi_supervised")
+        inner = f"an inner {tuning.folds}-fold cross-validation"
         if (fewest := min(folds - {0}, default=tuning.folds)) < tuning.folds:
-            yield f"Where labels were scarce, as few as {fewest} inner folds were used."
+            inner = f"an inner cross-validation ({tuning.folds} folds, or as few as {fewest} where labels were scarce)"
+        yield f"Parameters were chosen by {metric} in {inner} of each split's {labelled}training rows."
     searched = (
         f"{name}: "
         + ", ".join(
@@ -166,3 +178,5 @@ def _tests(study: Study, tests: Sequence[TaskTest], ranks: Sequence[RankAnalysis
             f"Across datasets{apart} we ranked the mean scores and applied the Friedman and Iman-Davenport tests "
             f"(Demšar, 2006), and compared pairs by {ranks[0].method}."
         )
+    if left_out := dict.fromkeys(name for analysis in ranks for name in analysis.left_out):
+        yield f"Where scores were incomplete, the ranks leave out {listing(left_out)}."

@@ -11,6 +11,7 @@ from toolkit.report.pair_tables import pair_list
 from toolkit.report.parameters import chosen_parameters, parameter_table
 from toolkit.report.rank_analysis import RankAnalysis
 from toolkit.report.rankings import analyse_ranks
+from toolkit.report.resampling import Memo
 from toolkit.report.score_tables import score_tables, time_tables
 from toolkit.report.scores import TaskScores, arrange_scores
 from toolkit.report.table import Table
@@ -56,10 +57,12 @@ class Report:
         return (*self.score_tables, *tests, *self.rank_tables, *self.time_tables)
 
 
-def build_report(results: Results) -> Report:
+def build_report(results: Results, memo: Memo | None = None) -> Report:
     study = results.study
     tasks = arrange_scores(results)
-    tests = {metric.name: tuple(compare(results, task, metric) for task in tasks) for metric in study.metrics}
+    tests = {
+        metric.name: tuple(compare(results, task, metric, memo) for task in tasks) for metric in study.metrics
+    }
     every_test = [test for metric_tests in tests.values() for test in metric_tests]
     ranks = {name: tuple(analyse_ranks(study, metric_tests)) for name, metric_tests in tests.items()}
     every_rank = tuple(analysis for analyses in ranks.values() for analysis in analyses)

@@ -1,9 +1,11 @@
 """What tuning chose, and where it kept choosing the end of a grid."""
 
 import json
+import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from toolkit.report.scores import TaskScores
@@ -11,6 +13,7 @@ from toolkit.report.table import Cell, Table, plain_row
 from toolkit.report.wording import task_name
 
 MOST_VALUES_SHOWN = 4
+MOST_VALUES_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,19 @@ def parameter_table(scores: TaskScores, choices: tuple[Choice, ...]) -> Table:
 
 def describe_grid(grid: list[Any]) -> str:
     if len(grid) > MOST_VALUES_SHOWN and all(map(_is_number, grid)):
-        return f"{len(grid)} values from {_show(min(grid))} to {_show(max(grid))}"
+        span = f"values from {_show(min(grid))} to {_show(max(grid))}"
+        if _is_even(grid):
+            return f"{len(grid)} evenly spaced {span}"
+        if min(grid) > 0 and _is_even([math.log(value) for value in grid]):
+            return f"{len(grid)} log-spaced {span}"
+        if len(grid) > MOST_VALUES_LISTED:
+            return f"{len(grid)} {span}"
     return f"{{{', '.join(map(_show, grid))}}}"
+
+
+def _is_even(values: list[float]) -> bool:
+    steps = [high - low for low, high in pairwise(sorted(values))]
+    return math.isclose(min(steps), max(steps), rel_tol=1e-6)
 
 
 def _edge(counts: Counter[str], grid: list[Any]) -> str:

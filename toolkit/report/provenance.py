@@ -1,10 +1,12 @@
 """The data, settings, software and machines behind the numbers."""
 
 import json
+from collections import defaultdict
 
 from toolkit.report.table import Table, plain_row
-from toolkit.report.wording import count
+from toolkit.report.wording import count, listing, task_name
 from toolkit.results import Results
+from toolkit.study import Study
 
 
 def provenance_tables(results: Results) -> tuple[Table, ...]:
@@ -21,12 +23,8 @@ def provenance_tables(results: Results) -> tuple[Table, ...]:
         for data in study.datasets
     )
     classifiers = tuple(
-        plain_row(
-            entry.name,
-            entry.estimator,
-            json.dumps(entry.params, default=str, ensure_ascii=False) if entry.params else "",
-        )
-        for entry in study.tasks[0].contestants
+        plain_row(entry.name, entry.estimator, _fixed_parameters(study, position))
+        for position, entry in enumerate(study.tasks[0].contestants)
     )
     machines = [
         (
@@ -62,4 +60,15 @@ def provenance_tables(results: Results) -> tuple[Table, ...]:
             tuple(plain_row(*row) for row in setting),
             numeric=False,
         ),
+    )
+
+
+def _fixed_parameters(study: Study, classifier: int) -> str:
+    """They differ between tasks where a grid that depends on the data shrinks to one point."""
+    tasks: dict[str, list[str]] = defaultdict(list)
+    for task in study.tasks:
+        params = task.contestants[classifier].params
+        tasks[json.dumps(params, default=str, ensure_ascii=False) if params else ""].append(task_name(task))
+    return "; ".join(
+        params + f" on {listing(names)}" * (len(tasks) > 1) for params, names in tasks.items() if params
     )

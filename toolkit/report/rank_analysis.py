@@ -1,5 +1,6 @@
 """The comparison over several datasets, as a table and in sentences."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,8 +10,6 @@ from toolkit.report.table import BEST, TIED, Cell, Row, Table, plain_row
 from toolkit.report.wording import count, listing
 from toolkit.stats.ranks import Ranking
 from toolkit.stats.wilcoxon import smallest_p
-
-FEW_DATASETS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +39,10 @@ class RankAnalysis:
         ranking = self.ranking
         if ranking.can_reject:
             return ""
+        floor, pairs = smallest_p(ranking.n_datasets), math.comb(len(self.names), 2)
+        corrected = f", or {min(floor * pairs, 1):.3g} after Holm's correction"
         reason = (
-            f"no Wilcoxon p-value can be below {smallest_p(ranking.n_datasets):.3g}"
+            f"no Wilcoxon p-value can be below {floor:.3g}" + corrected * (floor <= ranking.criterion.alpha)
             if ranking.posthoc == "wilcoxon"
             else f"the critical difference of {ranking.nemenyi_cd:.2f} exceeds any possible gap in rank"
         )
@@ -54,15 +55,10 @@ class RankAnalysis:
         ranking, names, anchor = self.ranking, self.names, self.anchor
         top = ranking.mean_ranks.min()
         leaders = [names[i] for i in ranking.order if ranking.mean_ranks[i] == top]
-        omnibus = ranking.iman_davenport
-        test = "Iman-Davenport test" if omnibus.statistic is not None else "the same order on every dataset"
-        if omnibus.statistic is not None and ranking.n_datasets < FEW_DATASETS:
-            test += ", a rough one with so few datasets"
         sentences = [
             f"Over {ranking.n_datasets} datasets, {listing(leaders)} {'has' if len(leaders) == 1 else 'share'} "
             f"the best mean rank by {self.subject}, {top:.2f}.",
-            f"{'The ranks differ' if omnibus.p <= ranking.criterion.alpha else 'No overall difference was detected'}"
-            f" ({test}, {wording.p_clause(omnibus.p)}).",
+            self._overall(),
         ]
         if ranking.can_reject:
             standing = ranking.beats[:, anchor].astype(float) - ranking.beats[anchor]
@@ -117,6 +113,20 @@ class RankAnalysis:
         )
         header = plain_row("a vs b", "Win/tie/loss", "p", "Adj. p", "Outcome")
         return Table("Pairwise tests", f"{self.method}.", header, rows)
+
+    def _overall(self) -> str:
+        friedman, f, alpha = self.ranking.friedman, self.ranking.iman_davenport, self.ranking.criterion.alpha
+        test = "the same order on every dataset" if f.statistic is None else "Iman-Davenport test"
+        evidence = f"{test}, {wording.p_clause(f.p)}"
+        if f.p > alpha:
+            return f"No overall difference was detected ({evidence})."
+        # F alone calls three equal classifiers different on 19% of tables of three datasets.
+        if f.statistic is not None and friedman.p > alpha:
+            return (
+                f"Whether the ranks differ is unclear ({evidence}; "
+                f"Friedman test, {wording.p_clause(friedman.p)})."
+            )
+        return f"The ranks differ ({evidence})."
 
     def _versus(self, a: int, b: int) -> Row:
         return plain_row(

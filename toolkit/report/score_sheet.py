@@ -15,10 +15,12 @@ from toolkit.report.wording import listing
 
 MOST_CLASSIFIERS = 500
 MOST_DIFFERENCES = 20_000_000
-_SUMMARY = re.compile(
-    r"(overall|total|sum|(mean|average|avg|median)\.?([ _](rank|score|accuracy|error)s?)?|ranks?|std)[.:]?",
-    re.IGNORECASE,
-)
+_SUMMARY_WORD = r"(overall|total|sum|mean|average|avg|ave|median|ranks?|std)"
+# Classifiers have names such as "Mean shift" and "Sum rule", so a column must name nothing but a summary.
+_SUMMARIES = {
+    "row": re.compile(rf"(?i)\W*{_SUMMARY_WORD}([\W_].*)?|.*[\W_](ranks?|average)\W*"),
+    "column": re.compile(rf"(?i)\W*{_SUMMARY_WORD}([\W_]+(rank|score|acc|accuracy|error|auc|f1|dev)s?)?\W*"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ def _check_names(kind: str, names: Sequence[str]) -> None:
             else "Rename one."
         )
         raise InputError(f"{times} {kind}s are named '{name}'. {advice}")
-    if summary := next(filter(_SUMMARY.fullmatch, names), None):
+    if summary := next(filter(_SUMMARIES[kind].fullmatch, names), None):
         raise InputError(
             f"The {kind} '{summary}' looks like a summary of the others. Add --drop \"{summary}\", or rename it."
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from toolkit.report import wording
 from toolkit.report.comparisons import TaskTest
+from toolkit.report.fairness import lacking_unlabelled, name_series, untuned
 from toolkit.report.rank_analysis import marks_legend
 from toolkit.report.scores import TaskScores
 from toolkit.report.table import Cell, Row, Table
@@ -72,20 +73,18 @@ def describe_tests(study: Study, tests: Sequence[TaskTest]) -> str:
     return ", ".join(parts)
 
 
-def lacks_unlabelled(task: Task, classifier: int) -> bool:
-    return task.contestants[classifier].semi_supervised and task.n_labeled >= task.n_train
-
-
 def _score_table(study: Study, title: str, header: Sequence[Cell], tests: Sequence[TaskTest]) -> Table:
     columns = [_score_column(test, study.significance.reference is not None) for test in tests]
+    flags = {NOT_TUNED: untuned(study), NO_UNLABELLED: lacking_unlabelled(study)}
     names = [
-        Cell(
-            name,
-            NOT_TUNED * any(not task.contestants[i].grid for task in study.tasks)
-            + NO_UNLABELLED * any(lacks_unlabelled(task, i) for task in study.tasks),
-        )
+        Cell(name, "".join(mark for mark, flagged in flags.items() if flagged[:, i].any()))
         for i, name in enumerate(study.classifiers)
     ]
+    meanings = dict(_MARK_MEANINGS)
+    for mark, flagged in flags.items():
+        # A mark on a name would otherwise speak for all of its scores.
+        if partly := name_series(study, flagged & ~flagged.all(axis=0)):
+            meanings[mark] += f" (on some of the data only: {partly})"
     splits = sorted({task.n_splits for task in study.tasks})
     over = f"{splits[0]} splits" if len(splits) == 1 else "the splits"
     caption = "One split." if splits == [1] else f"Mean ± standard deviation over {over}."
@@ -97,7 +96,7 @@ def _score_table(study: Study, title: str, header: Sequence[Cell], tests: Sequen
     marks = "".join(cell.mark for cell in (*names, *header))
     legend = (
         *marks_legend([cell for column in columns for cell in column], "best", anchor),
-        *((mark, meaning) for mark, meaning in _MARK_MEANINGS.items() if mark in marks),
+        *((mark, meaning) for mark, meaning in meanings.items() if mark in marks),
     )
     return Table(title, caption, *_lay_out(study, names, header, columns), legend)
 

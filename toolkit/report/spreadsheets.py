@@ -1,5 +1,7 @@
 """results.csv and significance.csv: full precision, and no text that a spreadsheet would run as a formula."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
@@ -55,7 +57,9 @@ def _to_csv(frame: pd.DataFrame, alert: str) -> bytes:
     frame = frame.assign(**guarded, **({"caveat": alert} if alert else {}))
     header = _as_text(frame.columns.to_series()).tolist()
     # With "\r\n" the writer also quotes a lone carriage return, which would otherwise start a new row.
-    return frame.to_csv(index=False, header=header, lineterminator="\r\n").encode(errors="replace")
+    content = io.BytesIO()
+    frame.to_csv(content, index=False, header=header, lineterminator="\r\n", errors="replace")
+    return content.getvalue()
 
 
 def _as_text(column: pd.Series) -> np.ndarray:

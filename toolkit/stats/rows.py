@@ -47,10 +47,12 @@ def _smallest_lead(discordant: np.ndarray, level: float) -> np.ndarray:
     return (counts - 2 * np.array(losses, dtype=int))[position]
 
 
-def resample_scores(score: Callable[[np.ndarray], float], n_rows: int, seed: int) -> np.ndarray:
+def resample_scores(
+    score: Callable[[np.ndarray], float], n_rows: int, seed: int, resamples: int = RESAMPLES
+) -> np.ndarray:
     """`score(rows)` for each bootstrap resample. One seed gives the same rows, which pairs the classifiers."""
     generator = np.random.default_rng(seed)
-    return np.array([score(generator.integers(n_rows, size=n_rows)) for _ in range(RESAMPLES)])
+    return np.array([score(generator.integers(n_rows, size=n_rows)) for _ in range(resamples)])
 
 
 def bootstrap_test(difference: np.ndarray, resampled: np.ndarray, criterion: Criterion) -> Comparisons:

@@ -191,14 +191,14 @@ def test_a_grid_edge_is_flagged(make_results, chosen, edge):
     [
         (
             {},
-            "5-fold cross-validation .*minmax.*inner 5-fold.*did not tune nn.*corrected resampled",
+            r"5-fold cross-validation\. .*minmax.*inner 5-fold.*did not tune nn.*corrected resampled",
             "Friedman",
         ),
         ({"splits": 1}, "20% of the rows.*McNemar", "t-test"),
         ({"select_on": "test"}, "optimistic", "inner"),
         (
             {"datasets": "xy", "partitions": ("2", "4"), "posthoc": "nemenyi"},
-            "2 and 4 in turn.*Nemenyi",
+            "2 rows and 4 rows in turn.*Nemenyi",
             "Wilcoxon",
         ),
     ],

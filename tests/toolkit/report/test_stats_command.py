@@ -51,11 +51,28 @@ def test_the_text_says_what_so_few_datasets_cannot_show(run):
         (",dataset,A,B,C\n0,iris,9,8,7\n1,wine,9,8,7\n2,sonar,6,7,5\n", []),
         ("dataset,A,B,C\niris,90%,80%,7.5%\nwine,95%,85%,70%\nsonar,60%,65%,50%\n", []),
         ("".join(f",{line}\n" for line in TABLE.splitlines()), []),
+        (TABLE.replace("iris", "summer").replace("wine", "means"), []),
         (TABLE + "Mean,0.8,,0.6\n", ["--drop", "Mean"]),
     ],
 )
 def test_tables_as_people_save_them(run, text, options):
     assert json.loads(run(text, "--json", *options))["mean_ranks"] == pytest.approx(RANKS)
+
+
+def test_a_classifier_may_be_named_after_a_mean(run):
+    assert "Mean shift" in json.loads(run(TABLE.replace(",C", ",Mean shift"), "--json"))["mean_ranks"]
+
+
+def test_a_results_folder_is_sent_to_the_report_command(run):
+    with pytest.raises(InputError, match="toolkit report"):
+        run(None, name="")
+
+
+def test_the_installed_command_answers_and_refuses(project):
+    project.write("scores.csv", TABLE)
+    answer = json.loads(project.command("stats", "scores.csv", "--json").stdout)
+    assert answer["mean_ranks"] == pytest.approx(RANKS)
+    assert project.command("stats", "scores.csv", "--alpha", "5").returncode == 2
 
 
 def test_a_workbook(run, tmp_path):
@@ -74,6 +91,9 @@ def test_a_workbook(run, tmp_path):
         (TABLE.replace("wine", "iris"), [], "2 rows are named 'iris'"),
         (TABLE.replace(",C", ",A"), [], "2 columns are named 'A'"),
         (TABLE.replace("sonar", "Average"), [], '--drop "Average"'),
+        (TABLE.replace("sonar", "Average Acc. (%)"), [], "looks like a summary"),
+        (TABLE.replace("sonar", "Friedman rank"), [], "looks like a summary"),
+        (TABLE.replace(",C", ",Avg. acc. (%)"), [], "looks like a summary"),
         ("A,B,C\n0.1,0.2,0.3\n0.4,0.5,0.6\n", [], "must name the datasets"),
         (TABLE.partition("\n")[2], [], "--header"),
         ("dataset,A,B\niris,0.1,0.2\n", [], "at least 2 x 2"),
