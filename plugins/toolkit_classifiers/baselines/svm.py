@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from sklearn import config_context
-from sklearn.svm import SVC
+from sklearn.svm import SVC, _libsvm
 from sklearn.utils import check_array, check_X_y
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from toolkit_classifiers.candidates import Candidates, configure, group_by
@@ -90,8 +90,10 @@ break_ties, random_state
         predictions = np.empty((len(candidates), n_test), dtype=np.asarray(y).dtype)
         # Three matrices are alive at a time: the inner products, a kernel and a temporary.
         fits = 3 * 8 * n_train * (n_train + n_test) <= SHARED_KERNEL_BYTES
-        can_share = fits and not issparse(X) and not issparse(X_test)
-        groups = group_by(configure(self, candidates), lambda svm: can_share and svm.kernel in SHARED_KERNELS)
+        dense = not issparse(X) and not issparse(X_test)
+        # Input that `SVC` refuses is left to it, for its own message.
+        can_share = fits and dense and np.shape(X)[1:] == np.shape(X_test)[1:] and len(np.unique(y)) > 1
+        groups = group_by(configure(self, candidates), lambda svm: can_share and _is_plain(svm))
         for position, model in groups.get(False, []):
             predictions[position] = model.fit(X, y).predict(X_test)
         if True in groups:
@@ -100,12 +102,22 @@ break_ties, random_state
         return predictions
 
 
+def _is_plain(svm: SVM) -> bool:
+    """Whether `SVC` would add nothing to libsvm's own predictions: no other vote, log or warning."""
+    return svm.kernel in SHARED_KERNELS and not svm.break_ties and not svm.verbose and svm.max_iter == -1
+
+
 def _predict_on_shared_kernels(
     models: list[tuple[int, SVM]], X: ArrayLike, y: ArrayLike, X_test: ArrayLike
 ) -> Iterator[tuple[int, np.ndarray]]:
     train, labels = check_X_y(X, y, dtype=np.float64, order="C")
     test = check_array(X_test, dtype=np.float64, order="C")
     check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    weights = {
+        key: compute_class_weight(group[0][1].class_weight, classes=classes, y=labels)
+        for key, group in group_by(models, lambda svm: id(svm.class_weight)).items()
+    }
     variance = train.var()
     named_gammas = {"scale": 1 / (train.shape[1] * variance) if variance else 1.0, "auto": 1 / train.shape[1]}
     for radial, family in group_by(models, lambda svm: svm.kernel == "rbf").items():
@@ -118,10 +130,29 @@ def _predict_on_shared_kernels(
         for settings, group in by_kernel.items():
             kernel = _kernel(pairs, *settings)
             for position, model in group:
-                model.kernel = "precomputed"
-                with config_context(assume_finite=True, skip_parameter_validation=True):
-                    predicted = model.fit(kernel[: len(train)], labels).predict(kernel[len(train) :])
-                yield position, predicted
+                yield position, classes[_fit_predict(model, kernel, codes, weights[id(model.class_weight)])]
+
+
+def _fit_predict(svm: SVM, kernel: np.ndarray, codes: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """The test rows' classes, from a kernel of training rows and then test rows.
+
+    These are the two calls that `SVC` makes. On a small table its checks take three times as long as they do.
+    """
+    _libsvm.set_verbosity_wrap(0)
+    support, vectors, counts, coefficients, intercepts, *_ = _libsvm.fit(
+        kernel[: len(codes)],
+        codes.astype(np.float64),
+        kernel="precomputed",
+        C=svm.C,
+        tol=svm.tol,
+        shrinking=svm.shrinking,
+        cache_size=svm.cache_size,
+        class_weight=class_weights,
+    )
+    if not (np.isfinite(coefficients).all() and np.isfinite(intercepts).all()):
+        raise ValueError("The SVM's coefficients are not finite. Scale the features, for example to [0, 1].")
+    model = support, vectors, counts, coefficients, intercepts
+    return _libsvm.predict(kernel[len(codes) :], *model, kernel="precomputed").astype(np.intp)
 
 
 # libsvm stops at a tolerance, so a kernel that rounds differently can lead it to a slightly different model.

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
@@ -86,6 +87,24 @@ def test_svm_default_grid_equals_scikit_learn(data, kernel):
     expected = fit_each(SVC, *data, candidates, kernel=kernel, coef0=1)
     assert_array_equal(model.predict_grid(*data, candidates), expected)
     assert vars(model) == vars(SVM(kernel=kernel))
+
+
+def test_svm_grid_passes_each_solver_setting_on(data):
+    settings = [{"tol": 0.9}, {"shrinking": False}, {"cache_size": 1}, {"class_weight": {"class 1": 0.01}}]
+    candidates = [{}, *settings]
+    assert_array_equal(SVM().predict_grid(*data, candidates), fit_each(SVC, *data, candidates))
+
+
+def test_svm_grid_warns_and_refuses_as_scikit_learn_does():
+    X, y = load_iris(return_X_y=True)
+    with pytest.warns(ConvergenceWarning):
+        SVM().predict_grid(X, y, X, [{"max_iter": 1}])
+    with pytest.raises(ValueError, match="number of classes"):
+        SVM().predict_grid(X, 0 * y, X, [{}])
+    with pytest.raises(ValueError, match="1 features"):
+        SVM().predict_grid(X, y, X[:, :1], [{}])
+    with pytest.raises(ValueError, match="not finite"):
+        SVM(kernel="poly", gamma=1e6, degree=9).predict_grid(X, y, X, [{}])
 
 
 @pytest.mark.parametrize(("limit", "kernels"), [(svm.SHARED_KERNEL_BYTES, 3), (1000, 0)])
