@@ -44,8 +44,10 @@ def group_by(
 
 
 def _distinct_values(candidates: Candidates) -> dict[str, list[Any]]:
-    seen: dict[str, dict[str, Any]] = {}
+    seen: dict[str, dict[object, Any]] = {}
     for candidate in candidates:
         for name, value in candidate.items():
-            seen.setdefault(name, {})[repr(value)] = value
+            # The type tells 1 from 1.0 and True, which are equal but not equally valid.
+            key = (type(value), value) if isinstance(value, (float, int, str)) else repr(value)
+            seen.setdefault(name, {})[key] = value
     return {name: list(values.values()) for name, values in seen.items()}

@@ -8,12 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 
-from toolkit_classifiers.representation.base import (
-    COUNT_OR_SHARE,
-    POSITIVE,
-    RepresentationClassifier,
-    atom_count,
-)
+from toolkit_classifiers.constraints import COUNT_OR_SHARE, POSITIVE, row_count
+from toolkit_classifiers.representation.base import RepresentationClassifier
 from toolkit_classifiers.representation.coders import Coder, TwoPhase
 from toolkit_classifiers.representation.rules import ActiveRule, ActiveSetting, Rule
 from toolkit_classifiers.representation.supervised import CRC, SRC, TPTSSR
@@ -97,8 +93,8 @@ class ATPCRC(Active, TPTSSR):
         **TPTSSR._parameter_constraints,
         **ETA,
         "n_atoms_labeled": [*COUNT_OR_SHARE, None],
-        "alpha_labeled": [POSITIVE, None],
-        "gamma_labeled": [POSITIVE, None],
+        "alpha_labeled": [*POSITIVE, None],
+        "gamma_labeled": [*POSITIVE, None],
     }
 
     def __init__(
@@ -121,7 +117,7 @@ class ATPCRC(Active, TPTSSR):
         self.eta = eta
 
     def _labeled_coder(self, n_labeled: int) -> Coder:
-        size = atom_count(self.n_atoms_labeled or self.n_atoms, n_labeled)
+        size = row_count(self.n_atoms_labeled or self.n_atoms, n_labeled)
         return TwoPhase(self.alpha_labeled or self.alpha, self.gamma_labeled or self.gamma, size)
 
 

@@ -1,38 +1,29 @@
 """What the representation classifiers share: validation, `fit`, the decision and `predict_grid`."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_X_y
-from sklearn.utils._param_validation import Interval, RealNotInt
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from toolkit_classifiers.candidates import Candidates, configure, group_by
+from toolkit_classifiers.constraints import NON_NEGATIVE, POSITIVE
 from toolkit_classifiers.representation.coders import Coder
 from toolkit_classifiers.representation.dictionary import Dictionary
 from toolkit_classifiers.representation.rules import Rule, supervised_rule
-
-POSITIVE = Interval(Real, 0, None, closed="neither")
-COUNT_OR_SHARE = [Interval(Integral, 1, None, closed="left"), Interval(RealNotInt, 0, 1, closed="right")]
-
-
-def atom_count(size: float, n_rows: int) -> int:
-    """M from a count or a share of the rows: at least one atom, at most all."""
-    return min(int(size), n_rows) if isinstance(size, Integral) else max(round(size * n_rows), 1)
 
 
 class RepresentationClassifier(ClassifierMixin, BaseEstimator):
     """Predicts the class whose atoms leave the smallest residual. A subclass chooses the coder."""
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "alpha": [POSITIVE],
+        "alpha": POSITIVE,
         "normalize": ["boolean"],
-        "bias": [Interval(Real, 0, None, closed="left")],
+        "bias": NON_NEGATIVE,
     }
 
     def __init__(self, alpha: float = 0.01, *, normalize: bool = True, bias: float = 0.0) -> None:
@@ -85,7 +76,7 @@ class RepresentationClassifier(ClassifierMixin, BaseEstimator):
         return np.unique(y, return_inverse=True)
 
     def _dictionary(self, X: np.ndarray) -> Dictionary:
-        return Dictionary(X, self.normalize, self.bias)
+        return Dictionary(X, self.normalize, self.bias, narrow=True)
 
     def _coder(self, n_rows: int) -> Coder:
         raise NotImplementedError

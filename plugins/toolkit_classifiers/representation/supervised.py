@@ -2,15 +2,13 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
-from toolkit_classifiers.representation.base import (
-    COUNT_OR_SHARE,
-    POSITIVE,
-    RepresentationClassifier,
-    atom_count,
-)
+from toolkit_classifiers.constraints import COUNT_OR_SHARE, POSITIVE, row_count
+from toolkit_classifiers.representation.base import RepresentationClassifier
 from toolkit_classifiers.representation.coders import Coder, Collaborative, Sparse, Subspace, TwoPhase
+from toolkit_classifiers.representation.dictionary import Dictionary
 
 
 class NFS(RepresentationClassifier):
@@ -44,6 +42,10 @@ class NFS(RepresentationClassifier):
 
     def _coder(self, n_rows: int) -> Coder:
         return Subspace(self.alpha)
+
+    def _dictionary(self, X: np.ndarray) -> Dictionary:
+        # Narrowing takes the products of all pairs of atoms, and NFS needs only those within a class.
+        return Dictionary(X, self.normalize, self.bias, narrow=False)
 
 
 class SRC(RepresentationClassifier):
@@ -163,7 +165,7 @@ class TPTSSR(RepresentationClassifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **RepresentationClassifier._parameter_constraints,
         "n_atoms": COUNT_OR_SHARE,
-        "gamma": [POSITIVE],
+        "gamma": POSITIVE,
     }
 
     def __init__(
@@ -180,4 +182,4 @@ class TPTSSR(RepresentationClassifier):
         self.gamma = gamma
 
     def _coder(self, n_rows: int) -> Coder:
-        return TwoPhase(self.alpha, self.gamma, atom_count(self.n_atoms, n_rows))
+        return TwoPhase(self.alpha, self.gamma, row_count(self.n_atoms, n_rows))

@@ -13,7 +13,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .base import COUNT, POSITIVE, GraphClassifier, Rule
+from ..constraints import COUNT, POSITIVE
+from .base import GraphClassifier, Rule
 from .components import LabelSystem, propagation_basis
 from .factor import solver
 from .targets import centered_targets, class_offsets

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import linalg
 
-from .base import COUNT, POSITIVE, GraphClassifier, Rule
+from ..constraints import COUNT, POSITIVE
+from .base import GraphClassifier, Rule
 from .components import LabelSystem, propagation_basis
 from .factor import cholesky
 from .kernel import training_kernel

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils._param_validation import StrOptions
 
-from .base import COUNT, NON_NEGATIVE, POSITIVE, GraphClassifier, Rule
+from ..constraints import COUNT, NON_NEGATIVE, POSITIVE
+from .base import GraphClassifier, Rule
 from .components import propagation_basis
 from .factor import solver
 from .graph import EPS, graph_scatter

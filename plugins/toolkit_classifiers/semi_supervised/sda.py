@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import Interval
 
+from toolkit_classifiers.constraints import COUNT, NON_NEGATIVE
+
 from ..memory import require_square_matrices
-from .base import COUNT, NON_NEGATIVE
 from .graph import graph_scatter
 from .pencil import Pencil
 from .projection import ProjectionClassifier

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import linalg
 
-from .base import COUNT, NON_NEGATIVE
+from ..constraints import COUNT, NON_NEGATIVE
 from .graph import EPS, graph_scatter, laplacian, scatter
 from .pencil import Pencil
 from .projection import ProjectionClassifier

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .base import COUNT, NON_NEGATIVE
+from ..constraints import COUNT, NON_NEGATIVE
 from .components import component_basis
 from .factor import solver
 from .pencil import Pencil

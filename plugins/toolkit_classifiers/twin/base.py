@@ -3,22 +3,20 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..candidates import Candidates, configure, group_by
+from ..constraints import COUNT, COUNT_OR_SHARE, NON_NEGATIVE, POSITIVE
 from .kernels import FeatureMap, Kernel, kernel_map, resolve_gamma
 from .multiclass import pairs, tally
 from .pair import Contest, Pair
 
-POSITIVE = Interval(Real, 0, None, closed="neither")
-COUNT = Interval(Integral, 1, None, closed="left")
 FLOATS = [np.float64, np.float32]
 BATCH_VALUES = 2**21
 
@@ -59,10 +57,10 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "kernel": [StrOptions({"linear", "rbf", "poly"})],
-        "gamma": [POSITIVE, StrOptions({"scale"})],
-        "degree": [COUNT],
-        "coef0": [Interval(Real, 0, None, closed="left")],
-        "n_basis": [COUNT, Interval(RealNotInt, 0, 1, closed="right"), None],
+        "gamma": [*POSITIVE, StrOptions({"scale"})],
+        "degree": COUNT,
+        "coef0": NON_NEGATIVE,
+        "n_basis": [*COUNT_OR_SHARE, None],
         "multi_class": [StrOptions({"ovo", "ovr"})],
         "random_state": ["random_state"],
     }

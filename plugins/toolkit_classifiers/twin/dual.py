@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dpotrs, dpstrf
 from .pair import Pair
 from .rows import Rows
 from .sides import Settings, Side
-from .whitening import EPSILON, add_ridge, cholesky, whiten_all
+from .whitening import BATCH_VALUES, EPSILON, add_ridge, cholesky, whiten_all
 
 # The dual multipliers (penalties, rows of D) from Q and the ascending penalties.
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,8 +42,13 @@ def first_axes(pair: Pair, own: Rows, other: Rows, settings: Settings, loss: Los
 
 def squared_loss(Q: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """a = (Q + I/c)^-1 e."""
-    ones = np.ones(len(Q))
-    return np.array([dpotrs(cholesky(add_ridge(Q.copy(), 1 / c)), ones, lower=1)[0] for c in penalties])
+    ones, multipliers = np.ones(len(Q)), []
+    size = max(BATCH_VALUES // Q.size, 1)
+    for start in range(0, len(penalties), size):
+        ridges = 1 / penalties[start : start + size]
+        matrices = add_ridge(np.repeat(Q[None], len(ridges), axis=0), ridges)
+        multipliers += [dpotrs(cholesky(matrix), ones, 1)[0] for matrix in matrices]
+    return np.array(multipliers)
 
 
 def hinge_loss(Q: np.ndarray, penalties: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.linalg import eigh, eigh_tridiagonal, qr
 from scipy.linalg.lapack import dormqr, dpstrf, dsytrd
 
-from .base import COUNT, POSITIVE, PairwiseClassifier
+from ..constraints import COUNT, POSITIVE
+from .base import PairwiseClassifier
 from .nearest import NearestSideClassifier
 from .pair import Pair
 from .planes import plane_form
@@ -59,7 +60,7 @@ class GEPSVM(NearestSideClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "delta": [POSITIVE],
+        "delta": POSITIVE,
     }
 
     def _penalties(self) -> tuple[float, float, float, float]:
@@ -119,8 +120,8 @@ class MVSVM(NearestSideClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "beta": [POSITIVE, None],
-        "n_axes": [COUNT],
+        "beta": [*POSITIVE, None],
+        "n_axes": COUNT,
     }
 
     def _penalties(self) -> tuple[float, float, float, float]:

@@ -1,12 +1,12 @@
 """The kernel map x -> K(x, basis), which turns each linear method into its kernel form."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ..constraints import row_count
 from ..memory import require_memory
 
 
@@ -59,8 +59,7 @@ def kernel_map(
     kernel: Kernel, X: np.ndarray, members: list[np.ndarray], n_basis: float | None, random_state: Any
 ) -> FeatureMap:
     """The map on all rows, or on `n_basis` (a count or a share) drawn from the classes in proportion."""
-    share = 1.0 if n_basis is None else n_basis
-    size = max(int(share) if isinstance(share, Integral) else round(share * len(X)), len(members))
+    size = max(row_count(n_basis or 1.0, len(X)), len(members))
     if size >= len(X):
         return FeatureMap(kernel, X.astype(np.float64), full=True)
     lot = check_random_state(random_state).permutation(len(X))

@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..constraints import POSITIVE
 from . import dual
-from .base import POSITIVE, PairwiseClassifier
+from .base import PairwiseClassifier
 from .nearest import NearestSideClassifier
 from .pair import Pair
 from .rows import Rows
@@ -25,10 +26,10 @@ class PenalisedTwin(NearestSideClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "c1": [POSITIVE],
-        "c2": [POSITIVE, None],
-        "c3": [POSITIVE],
-        "c4": [POSITIVE, None],
+        "c1": POSITIVE,
+        "c2": [*POSITIVE, None],
+        "c3": POSITIVE,
+        "c4": [*POSITIVE, None],
         "unit_distance": ["boolean"],
     }
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..constraints import COUNT
 from . import dual
-from .base import COUNT
 from .pair import Pair
 from .penalised import PenalisedTwin
 from .recursion import deflate, recursive_axes
@@ -24,7 +24,7 @@ class ProjectionTwin(PenalisedTwin):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PenalisedTwin._parameter_constraints,
-        "n_axes": [COUNT],
+        "n_axes": COUNT,
     }
 
 

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .base import POSITIVE, PairwiseClassifier, Rule
+from ..constraints import POSITIVE
+from .base import PairwiseClassifier, Rule
 from .pair import Pair
 from .planes import least_squares_planes
 from .whitening import Whitener, add_ridge, cholesky
@@ -76,7 +77,7 @@ class PSVM(SinglePlaneClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "nu": [POSITIVE],
+        "nu": POSITIVE,
     }
 
     def _penalty(self) -> float:
@@ -125,7 +126,7 @@ class LSSVM(SinglePlaneClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
-        "C": [POSITIVE],
+        "C": POSITIVE,
     }
 
     def _penalty(self) -> float:

@@ -98,6 +98,28 @@ def test_ridge_coders_on_degenerate_atoms(draw, model, method):
     assert_allclose(model.fit(X, y).decision_function(samples), -residuals(method, X, y, samples), atol=1e-10)
 
 
+@pytest.mark.parametrize("nearly_repeated", [0, 1e-7, 1e-2, 1])
+@pytest.mark.parametrize(
+    ("model", "method"), [(CRC(), crc), (TPTSSR(7), partial(tptssr, n_atoms=7)), (SRC(0.05), src)]
+)
+def test_wide_atoms_with_samples_inside_and_outside_their_span(model, method, nearly_repeated):
+    X, y, samples = problem(18, 90)
+    X[1], y[1] = X[0] + nearly_repeated * X[1], y[0]
+    samples = np.vstack([samples, X[5], X[2:].sum(axis=0), np.zeros(90)])
+    expected = residuals(method, X, y, samples)
+    assert_allclose(model.fit(X, y).decision_function(samples), -expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(("model", "method"), [(CRC(), crc), (TPTSSR(7), partial(tptssr, n_atoms=7))])
+def test_wide_word_counts_tie_as_in_exact_arithmetic(model, method):
+    rows = (np.random.default_rng(0).random((124, 60)) < 0.05).astype(float)
+    rows[np.arange(24), np.arange(24)] = 1
+    X, y, samples = rows[:24], np.arange(24) % 3, rows[24:]
+    assert dictionary.Dictionary(X, True, 0, narrow=True).atoms.shape == (24, 25)
+    expected = residuals(method, X, y, samples)
+    assert_array_equal(model.fit(X, y).predict(samples), expected.round(11).argmin(axis=1))
+
+
 def test_a_ridge_far_below_the_scale_of_the_data():
     X, y = load_breast_cancer(return_X_y=True)
     X, y, samples = X[:60], y[:60] + (np.arange(60) % 5 == 0), X[60:65]
