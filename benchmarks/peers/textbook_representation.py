@@ -6,7 +6,10 @@ from sklearn.preprocessing import normalize
 
 def tptssr_residuals(X, y, X_test, classes, n_atoms, alpha=0.01, gamma=0.01):
     X, X_test = normalize(X), normalize(X_test)
-    projection = np.linalg.solve(X @ X.T + alpha * np.eye(len(X)), X)
+    if len(X) <= X.shape[1]:
+        projection = np.linalg.solve(X @ X.T + alpha * np.eye(len(X)), X)
+    else:  # the same matrix, from the smaller system
+        projection = np.linalg.solve(X.T @ X + alpha * np.eye(X.shape[1]), X.T).T.copy()
     residuals = np.empty((len(X_test), len(classes)))
     for row, q in enumerate(X_test):
         a = projection @ q
