@@ -11,6 +11,6 @@ significance: {reference: ATPCRC}
 resources: {jobs: 1}
 
 classifiers:
-  - {use: src, name: SRC, grid: {alpha: [0.001, 0.01, 0.1]}}
+  - {use: src, name: SRC, grid: {alpha: [0.001, 0.01, 0.03, 0.1, 0.3]}}
   - {use: tptssr, name: TPTSSR, grid: {n_atoms: &atoms {range: [30, 900, 30]}}}
   - {use: atpcrc, name: ATPCRC, grid: {n_atoms: *atoms, n_atoms_labeled: *atoms}}

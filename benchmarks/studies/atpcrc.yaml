@@ -13,7 +13,7 @@ significance: {reference: ATPCRC, test: corrected_t, correction: holm}
 classifiers:
   - {use: nn, name: NN}
   - {use: svm, name: SVM, params: {kernel: poly}}
-  - {use: src, name: SRC, grid: {alpha: [0.001, 0.01, 0.1]}}
+  - {use: src, name: SRC, grid: {alpha: [0.001, 0.01, 0.03, 0.1, 0.3]}}
   # M runs over 30, 60 ... N. A value above the number of rows means all of them.
   - {use: tptssr, name: TPTSSR, grid: {n_atoms: &labeled {range: [30, 180, 30]}}}
   - {use: sda, name: SDA, grid: {graph_weight: &weights {pow10: [-9, 9, 3]}, ridge: *weights}}
