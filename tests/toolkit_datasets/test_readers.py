@@ -4,6 +4,7 @@ import gzip
 import pickle
 import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -39,6 +40,8 @@ def load(tmp_path):
         ("words_short.csv", "a,p\nb,c,q\nb,c,p\na,c,q\n", "Line 1 could be column names or data"),
         ("late.csv", "a,y\n" + "1,p\n2,q\n" * 300 + "3\n", "Line 602 has 1 cell "),
         ("quote.csv", 'a,y\n1,p\n2,"q\n3,p\n4,q"\n5,p\n', "Line 3 opens a quote"),
+        ("joined.csv", "a,y\nu,p\nv,q\nu,q\n" * 2, "Line 5 repeats the header"),
+        ("text.xls", "a\ty\n1\tp\n2\tq\n", "`format: csv`"),
         ("one.csv", "a\n1\n2\n", "one column"),
         ("empty.csv", "", "empty"),
         ("header.csv", "a,y\n", "no rows"),
@@ -76,6 +79,8 @@ def test_damaged_files(load, name, data, message):
         ("a;y\n1.234,5;p\n2,5;q\n", '`thousands: "."`', {"thousands": "."}, [1234.5, 2.5]),
         ("400,410,kind\n1,2,p\n3,4,q\n5,6,p\n7,8,q\n", "`header: true`", {"header": True}, [1, 3, 5, 7]),
         ("0,1,2\n5,2,0\n7,4,1\n", "`header: true`", {"header": False}, [0, 5, 7]),
+        ("2001,2002,2003,2004\n5,2,3,0\n7,4,6,1\n", "`header: true`", {"header": True}, [5, 7]),
+        ("0,1,2,3,4,0\n5,2,3,1,1,0\n7,4,6,1,2,1\n", "`header: true`", {"header": True}, [5, 7]),
         ("a:y\n1:p\n2:q\n", "`sep:`", {"sep": ":"}, [1, 2]),
         ("a,y\nmm,\n1,p\n2,q\n", "line 2", {"skip": 2, "header": False}, [1, 2]),
     ],
@@ -97,6 +102,9 @@ def test_ambiguous_tables_ask(load, text, message, options, first_column):
         ("Title,,\n1,2,0\n3,4,1\n", ("column0", "column1"), 2),
         ("?,?,p\n1,2,p\n3,4,q\n", ("column0", "column1"), 3),
         ("a,b,end\n1,2,p,\n3,4,q,\n", ("a", "b"), 2),
+        ("# by me, 2020, v2\na,b,end\n1,2,p\n3,4,q\n", ("a", "b"), 2),
+        ('"a" "end"\n"1" 5 "p"\n"2" 3 "q"\n', ("column0", "a"), 2),
+        (",0,1,2,3,4\n0,5,2,3,1,0\n1,7,4,6,1,1\n", ("column0", "0", "1", "2", "3"), 2),
         ("1990,2000,class\n1,2,0\n3,4,1\n", ("1990", "2000"), 2),
         ("a,b,end\n1,2,'p, q'\n3,4,'r'\n", ("a", "b"), 2),
     ],
@@ -224,6 +232,45 @@ def test_sheets(tmp_path):
     with pytest.raises(InputError, match="row 3 has 'x'"):
         load_dataset(path, sheet="old")
     assert load_dataset(path, sheet=1).classes == ("False", "True")
+
+
+def test_an_error_cell_is_named_in_an_old_workbook():
+    path = Path(__file__).with_name("error_cell.xls")  # a, b, class / 1.5, 1, p / 2, #DIV/0!, q
+    with pytest.raises(InputError, match="row 3 has '#DIV/0!'"):
+        load_dataset(path)
+    dataset = load_dataset(path, missing=["#DIV/0!"])
+    np.testing.assert_array_equal(dataset.X, [[1.5, 1], [2, np.nan]])
+    assert dataset.classes == ("p", "q")
+
+
+def test_error_cells_in_a_workbook(tmp_path):
+    path = tmp_path / "a.xlsx"
+    pd.DataFrame({"a": [1, "#N/A", "#REF!", 4], "y": list("pqpq")}).to_excel(path, index=False)
+    with pytest.raises(InputError, match="row 4 has '#REF!'"):
+        load_dataset(path)
+    np.testing.assert_array_equal(load_dataset(path, missing=["#REF!"]).X.T, [[1, np.nan, np.nan, 4]])
+
+
+def test_an_opendocument_sheet(tmp_path):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell office:value-type="float" office:value="{}" {}/>'.format
+    rows = [
+        text("a") + text("b") + text("y"),
+        number(0.1, 'table:number-columns-repeated="2"') + text("p"),
+        "<table:table-cell/>" + number(3, "") + text("q"),
+    ]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="s">{body}</table:table>')
+    dataset = load_dataset(tmp_path / "a.ods")
+    np.testing.assert_array_equal(dataset.X, [[0.1, 0.1], [np.nan, 3]])
+    assert (dataset.feature_names, dataset.classes) == (("a", "b"), ("p", "q"))
+
+
+def test_arff_rows_as_weka_takes_them(load):
+    assert load("a.arff", ARFF + "1 p\n2\tq\n3,p,\n").X.tolist() == [[1], [2], [3]]
 
 
 def test_parquet_types(tmp_path):

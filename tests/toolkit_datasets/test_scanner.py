@@ -85,6 +85,7 @@ def test_both_readers_agree_on_odd_cells(monkeypatch, seed):
         rows = [[str(rng.random())[:5], rng.choice("pq"), str(row)] for row in range(10)]
         for _ in range(rng.randint(1, 2)):
             rows[rng.randrange(3, 10)][rng.randrange(3)] = rng.choice(ODD_CELLS)
+        rows.insert(rng.randrange(3, 10), rng.choice([[""], [" ", "", ""], ["", ""], ["?", "", ""]]))
         data = rng.choice(["\n", "\r\n"]).join(["a,b,c", *map(",".join, rows)]).encode()
         assert read(data, 0) == read(data, 2**30), data
 
@@ -92,6 +93,6 @@ def test_both_readers_agree_on_odd_cells(monkeypatch, seed):
 def test_plain_tables_do_not_fall_back(monkeypatch):
     monkeypatch.setattr(delimited, "SCANNER_FROM_BYTES", 0)
     monkeypatch.delattr(delimited, "parse_rows")
-    table = delimited.parse_delimited(b'a;b;y\r\n1,5; "2";"p;q"\r\n\r\nNA;;r')
+    table = delimited.parse_delimited(b'a;b;y\r\n1,5; "2";"p;q"\r\n\r\n; ;\r\nNA;;r')
     np.testing.assert_array_equal(table.X, [[1.5, 2, 0], [np.nan, np.nan, 1]])
     assert table.texts == {2: ["p;q", "r"]}

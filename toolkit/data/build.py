@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from toolkit.data.column import Column
+from toolkit.data.codes import read_codes
+from toolkit.data.column import Column, parse_number, spell
 from toolkit.data.dataset import Dataset
 from toolkit.data.features import build_features
 from toolkit.data.labels import choose_classes, doubts_about_classes, find_label, refuse_continuous
 from toolkit.data.roles import Roles, as_typed, assign_roles
 from toolkit.data.source import DataSource
 from toolkit.data.table import Table
-from toolkit.data.text_columns import tidy
 from toolkit.errors import InputError
 
 
@@ -33,7 +33,7 @@ def build_dataset(table: Table, source: DataSource, is_test: np.ndarray | None =
         refuse_continuous(
             classes, len(y), name, None if roles.target is None else as_typed(table, roles.target)
         )
-    groups = None if roles.groups is None else _read_groups(table, roles.groups, source)
+    groups, group_notes = (None, []) if roles.groups is None else _read_groups(table, roles.groups, source)
     features = build_features(table, roles, source)  # last, since it may overwrite the table's cells
     notes += doubts_about_classes(classes, y, name)
     if is_test is not None:
@@ -47,7 +47,7 @@ def build_dataset(table: Table, source: DataSource, is_test: np.ndarray | None =
         groups=groups,
         is_test=is_test,
         positive=None if source.positive is None else find_label(source.positive, classes, ("positive",)),
-        notes=(*table.notes, *notes, *features.notes),
+        notes=(*table.notes, *notes, *group_notes, *features.notes),
     )
 
 
@@ -57,10 +57,8 @@ def target_name(table: Table, roles: Roles) -> str:
 
 def _read_labels(table: Table, roles: Roles, source: DataSource) -> tuple[Column, list[str]]:
     """The labels, missing in the rows to leave out, and notes that say so."""
-    # Numbers in `missing` are for features: with `missing: [0]`, class 0 is still a class.
-    words = [marker for marker in source.missing if isinstance(marker, str)]
-    labels = tidy(table.y if roles.target is None else table.column(roles.target), table, words)
-    notes = []
+    column = table.y if roles.target is None else table.column(roles.target)
+    labels, notes = read_codes(column, table, _missing_words(source), target_name(table, roles))
     unlabeled = np.flatnonzero(~np.isfinite(labels.values))
     if len(unlabeled):
         count = f"{len(unlabeled):,} of {len(labels.values):,} rows"
@@ -84,17 +82,21 @@ def _read_labels(table: Table, roles: Roles, source: DataSource) -> tuple[Column
     return labels, notes
 
 
-def _read_groups(table: Table, position: int, source: DataSource) -> np.ndarray:
-    codes, _ = tidy(
-        table.column(position), table, [m for m in source.missing if isinstance(m, str)]
-    ).factorize()
+def _read_groups(table: Table, position: int, source: DataSource) -> tuple[np.ndarray, list[str]]:
+    groups, notes = read_codes(table.column(position), table, _missing_words(source), table.name(position))
+    codes, _ = groups.factorize()
     if len(gaps := np.flatnonzero(np.isnan(codes))):
         raise InputError(
             f"Every row needs a group, but '{table.name(position)}' is missing in {len(gaps):,}, "
             f"first in {table.locate(int(gaps[0]))}.",
             ("groups",),
         )
-    return codes.astype(np.int64)
+    return codes.astype(np.int64), notes
+
+
+def _missing_words(source: DataSource) -> list[str]:
+    """Numbers in `missing` are for features: with `missing: [0]`, class 0 is still a class."""
+    return [text for text in map(spell, source.missing) if parse_number(text) is None]
 
 
 def _check_test_rows(y: np.ndarray, classes: tuple[str, ...], is_test: np.ndarray) -> list[str]:

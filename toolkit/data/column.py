@@ -14,6 +14,8 @@ from toolkit.errors import InputError
 # Stricter than float(), which also takes "1_000" and the digits of other scripts.
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
 _EXACT_INTEGERS = 2**53
+# How programs print numbers. Codes such as 01, 1.10 and 1E2 are not among these.
+_PRINTED_NUMBER = re.compile(r"[-+\u2212]?((0|[1-9]\d*)(\.0*|\.\d*[1-9])?|\d\.\d+[eE][-+]\d+)")
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
@@ -31,6 +33,12 @@ def spell(value: object) -> str:
         return str(int(number)) if number.is_integer() and abs(number) < _EXACT_INTEGERS else repr(number)
     text = value.decode() if isinstance(value, bytes) else str(value)
     return unicodedata.normalize("NFC", text.strip())
+
+
+def as_code(text: str) -> str:
+    """One spelling for 1, +1 and 1.0. Others stay as written, as do long ids, which would merge as floats."""
+    number = parse_number(text) if _PRINTED_NUMBER.fullmatch(text) else None
+    return spell(number) if number is not None and abs(number) < _EXACT_INTEGERS else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +98,7 @@ class Column:
         texts = [spell(self.texts[position]) for position in used]
         numbers = [number for text in texts if (number := parse_number(text)) is not None]
         if len(numbers) == len(texts):
-            # Long ids keep their digits: as floats, different ones would merge.
-            texts = [spell(n) if abs(n) < _EXACT_INTEGERS else t for n, t in zip(numbers, texts, strict=True)]
+            texts = [as_code(text) for text in texts]
             ordered = [text for _, text in sorted(set(zip(numbers, texts, strict=True)))]
         else:
             ordered = sorted(set(texts))

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from toolkit.data import limits
-from toolkit.data.column import Column, parse_number, spell
+from toolkit.data.codes import doubts_about_categories, read_codes
+from toolkit.data.column import parse_number, spell
 from toolkit.data.roles import Roles, as_typed
 from toolkit.data.source import DataSource
 from toolkit.data.table import Table
@@ -39,16 +40,18 @@ def build_features(table: Table, roles: Roles, source: DataSource) -> Features:
     rewritten, categorical, notes = {}, [], []
     for index in special:
         position = int(roles.features[index])
-        column = tidy(by_column.column(position), table, source.missing)
-        if column.texts is not None and position not in declared:
-            column, doubts = read_feature(column, table, position)
-            notes += doubts
-        if column.texts is None:
-            column = Column(np.where(np.isin(column.values, markers), np.nan, column.values))
-        values = column.values
-        if column.texts is not None or position in declared:
+        column, name = by_column.column(position), table.name(position)
+        if position in declared:
+            column, doubts = read_codes(column, table, source.missing, name)
+        else:
+            column, doubts = read_feature(tidy(column, table, source.missing), table, position)
+        notes += doubts
+        if column.texts is None and position not in declared:
+            values = np.where(np.isin(column.values, markers), np.nan, column.values)
+        else:
             categorical.append(index)
-            values = column.factorize()[0]
+            values, categories = column.factorize()
+            notes += doubts_about_categories(categories, name)
         rewritten[index] = sparse.coo_array(values[:, None]) if is_sparse else values
 
     if is_sparse:
@@ -100,9 +103,8 @@ def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
 def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
     """Raise on infinite values, and name the columns that have no value at all."""
     values = X.data if sparse.issparse(X) else X
-    if np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
-        return []
-    if (infinite := np.isinf(values)).any():
+    if np.isinf([extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax)]).any():
+        infinite = np.isinf(values)
         if sparse.issparse(X):
             infinite = sparse.csr_array((infinite, X.indices, X.indptr), X.shape)
         rows, columns = infinite.nonzero()
@@ -111,7 +113,8 @@ def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
             f"{table.locate(int(rows[0]))} (infinite cells in all: {len(rows):,}). "
             "Correct them, or add `missing: [inf, -inf]` to treat them as missing."
         )
-    empty = [] if sparse.issparse(X) else roles.features[np.isnan(X).all(axis=0)].tolist()
+    unsure = [] if sparse.issparse(X) else np.flatnonzero(np.isnan(X[:256]).all(axis=0)).tolist()
+    empty = [int(roles.features[index]) for index in unsure if np.isnan(X[:, index]).all()]
     if not empty:
         return []
     typed = ", ".join(as_typed(table, position) for position in empty[:20])

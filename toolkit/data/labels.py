@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from toolkit.data.codes import first_alike, loosely
 from toolkit.data.column import Column, parse_number, spell
 from toolkit.data.roles import yaml_text
 from toolkit.data.source import DataSource, Label
+from toolkit.data.text_columns import NOT_A_NUMBER, SHEET_ERRORS
 from toolkit.errors import InputError, Key, suggest
 
 _MANY_CLASSES = 20
@@ -69,10 +71,12 @@ def doubts_about_classes(classes: Sequence[str], y: np.ndarray, name: str) -> li
         notes.append(
             f"The target '{name}' may be continuous: {single:,} of its {len(classes):,} values occur once."
         )
-    spellings: dict[str, list[str]] = {}
-    for label in classes:
-        spellings.setdefault(" ".join(label.casefold().split()).rstrip("."), []).append(label)
-    if alike := next((group for group in spellings.values() if len(group) > 1), None):
+    if gaps := [label for label in classes if label in NOT_A_NUMBER or label in SHEET_ERRORS]:
+        notes.append(
+            f"The label '{gaps[0]}' is a class. If it marks rows without a label, add "
+            f"`missing: [{', '.join(map(yaml_text, gaps))}]` and `drop_unlabeled: true`."
+        )
+    if alike := first_alike(classes, loosely):
         members = ", ".join(map(yaml_text, alike))
         notes.append(
             f"The labels {members} are different classes. If they mean the same, merge them with "

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from pydantic import ValidationError
 from toolkit.data.build import build_dataset
 from toolkit.data.dataset import Dataset
 from toolkit.data.limits import refuse_large
+from toolkit.data.roles import may_hold_codes
 from toolkit.data.source import DataSource
 from toolkit.data.stacking import stack
 from toolkit.data.table import Table, as_table
@@ -142,6 +144,8 @@ def _call(import_string: str, arguments: tuple[Path, ...], source: DataSource, w
     }
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
     options = source.reading_options()
+    if named.pop("verbatim", None):
+        function = partial(function, verbatim=partial(may_hold_codes, source))
     for name in options:
         if name not in named and not takes_any:
             raise InputError(f"`{name}` does not apply to {what}. Remove it.", (name,))

@@ -44,6 +44,17 @@ def assign_roles(table: Table, source: DataSource) -> Roles:
     return Roles(target, groups, features, categorical)
 
 
+def may_hold_codes(source: DataSource, names: Sequence[str], width: int) -> set[int]:
+    """Every column that could turn out to be the labels, the groups or declared categories."""
+    keys = {spell(key) for key in (source.target, source.groups, *source.categorical) if key is not None}
+    return {
+        position
+        for position, name in enumerate(map(spell, names or [""] * width))
+        if (source.target is None and name.lower() in LABEL_NAMES)
+        or keys & {name or f"column{position}", str(position), str(position - width)}
+    }
+
+
 def as_typed(table: Table, position: int) -> str:
     """A column as a user would name it in YAML."""
     name = table.names[position] if table.names else ""

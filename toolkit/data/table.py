@@ -64,7 +64,7 @@ class Table:
 
     def column(self, position: int) -> Column:
         cells = self.X[:, [position]].toarray().ravel() if sparse.issparse(self.X) else self.X[:, position]
-        return Column(cells.astype(np.float64, copy=False), self.texts.get(position))
+        return Column(np.ascontiguousarray(cells, np.float64), self.texts.get(position))
 
     def take(self, rows: np.ndarray) -> "Table":
         """Only the rows at these positions."""

@@ -12,9 +12,11 @@ from toolkit.errors import InputError
 
 NOT_A_NUMBER = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 """Missing among numbers. Among words they are words: NA may be North America."""
+SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 _FORMATTED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?")
+_MEASUREMENT = re.compile(r"[<>≤≥~]?=?\s?[-+]?\d+(?P<fraction>[.,]\d+)?(\s?\D{1,8}|[dD][-+]\d+)?")
+_DATE = re.compile(r"\d\d?(:\d\d){1,2}|(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?")
 _NUMBER_STYLES = ((",", "."), (".", ","), (" ", "."), (" ", ","), ("'", "."), ("", ","), ("", "."))
 _ROWS_TO_TELL_AN_ID = 8
 
@@ -35,8 +37,10 @@ def tidy(column: Column, table: Table, missing: Sequence[object]) -> Column:
 
 
 def read_feature(column: Column, table: Table, position: int) -> tuple[Column, list[str]]:
-    """A tidied text column whose kind nobody declared, as numbers or categories, and any doubts about it."""
-    texts = column.texts or ()
+    """A tidied column whose kind nobody declared, as numbers or categories, and any doubts about it."""
+    if column.texts is None:
+        return column, []
+    texts = column.texts
     counts = column.counts()
     numbers = np.array([parse_number(text, table.decimal) for text in texts], dtype=np.float64)
     is_number = ~np.isnan(numbers)
@@ -48,16 +52,21 @@ def read_feature(column: Column, table: Table, position: int) -> tuple[Column, l
     words = [texts[at] for at in np.flatnonzero(is_word).tolist()]
     if words and all(_DATE.fullmatch(word) for word in words):
         raise InputError(
-            f"The column '{name}' holds dates, such as '{words[0]}'. Add `drop: [{typed}]`, or "
-            f"`categorical: [{typed}]` to make each date a category."
+            f"The column '{name}' holds dates or times, such as '{words[0]}'. Add `drop: [{typed}]`, or "
+            f"`categorical: [{typed}]` to make each a category."
         )
     mostly_numbers = counts[is_number].sum() >= counts[is_word].sum() or is_number.sum() > len(words)
-    if words and (mostly_numbers or all(_FORMATTED_NUMBER.fullmatch(word) for word in words)):
-        row = int(np.flatnonzero(column.translate(is_word) == 1)[0])
+    if words and (mostly_numbers or _is_numeric_despite(words, numbers[is_number])):
+        row = _first_row(column, is_word)
         word = texts[int(column.values[row])]
         raise InputError(
             f"The column '{name}' looks numeric, but {table.locate(row)} has '{word[:60]}'. "
             f"{_how_to_settle(word)}, or `categorical: [{typed}]` if the column holds categories."
+        )
+    if error := next((word for word in words if word in SHEET_ERRORS), None):
+        row = _first_row(column, np.array([text == error for text in texts]))
+        raise InputError(
+            f"The column '{name}' has '{error}' in {table.locate(row)}. {_how_to_settle(error)}."
         )
 
     distinct, filled = len(texts), int(counts.sum())
@@ -74,16 +83,31 @@ def read_feature(column: Column, table: Table, position: int) -> tuple[Column, l
     return column, []
 
 
+def _is_numeric_despite(words: list[str], numbers: np.ndarray) -> bool:
+    """Whether a column is one of numbers although most cells are words, such as "-", "5%" or "1.5 kg"."""
+    if len(numbers) and ((np.modf(numbers)[0] != 0).any() or not any(map(str.isalpha, "".join(words)))):
+        return True
+    measurements = [match for word in words if (match := _MEASUREMENT.fullmatch(word))]
+    # Without a fraction, these may be names: 1st, 2nd; 2WD, 4WD.
+    if len(measurements) == len(words) and any(match["fraction"] for match in measurements):
+        return True
+    return all(map(_FORMATTED_NUMBER.fullmatch, words))
+
+
+def _first_row(column: Column, is_wanted: np.ndarray) -> int:
+    return int(np.flatnonzero(column.translate(is_wanted) == 1)[0])
+
+
 def _has_long_integers(texts: Sequence[str]) -> bool:
     return any(len(text) > 15 and text.isdigit() for text in texts)
 
 
 def _how_to_settle(word: str) -> str:
     for thousands, decimal in _NUMBER_STYLES:
-        whole = rf"\d{{1,3}}({re.escape(thousands)}\d{{3}})+" if thousands else r"\d*"
+        whole = rf"\d{{1,3}}({re.escape(thousands)}\d{{3}})+" if thousands else r"(?=.*\d)\d*"
         if re.fullmatch(rf"[-+]?{whole}({re.escape(decimal)}\d+)?", " ".join(word.split())):
             keys = f'`decimal: "{decimal}"`' + (f' and `thousands: "{thousands}"`' if thousands else "")
             return f"Correct it, or add {keys} if the file writes numbers that way"
-    if _FORMATTED_NUMBER.fullmatch(word):
+    if _FORMATTED_NUMBER.fullmatch(word) or _MEASUREMENT.fullmatch(word):
         return "Save the column as plain numbers"
     return f"Correct it, or add `missing: [{yaml_text(word[:60])}]` if it marks a missing cell"

@@ -8,7 +8,7 @@ from typing import Any
 from toolkit import InputError, Table
 from toolkit_datasets.readers.arff import parse_arff
 from toolkit_datasets.readers.content import read_utf8
-from toolkit_datasets.readers.delimited import parse_delimited
+from toolkit_datasets.readers.delimited import Verbatim, parse_delimited
 from toolkit_datasets.readers.libsvm import parse_libsvm
 
 _ARFF = re.compile(rb"(\s|%[^\r\n]*+)*+@(relation|attribute)\b", re.IGNORECASE)
@@ -25,6 +25,7 @@ def read_any_text(
     header: bool | None = None,
     skip: int | None = None,
     encoding: str | None = None,
+    verbatim: Verbatim | None = None,
 ) -> Table:
     options: dict[str, Any] = {
         "sep": sep,
@@ -44,5 +45,5 @@ def read_any_text(
         raise InputError(
             f"`{given}` does not apply to the {kind} format. Remove it, or add `format: csv`.", (given,)
         )
-    table = parse(data) if parse else parse_delimited(data, **options)
+    table = parse(data) if parse else parse_delimited(data, **options, verbatim=verbatim)
     return replace(table, layout={"format": kind, **table.layout, "encoding": encoding})

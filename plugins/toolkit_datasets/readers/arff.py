@@ -86,6 +86,11 @@ class _Cells:
 
     def _dense_row(self, line: str, number: int) -> list[float]:
         cells = dense_cells(line, number)
+        # Weka also takes blanks between the values, and a comma after the last.
+        if len(cells) == 1 and not set(line) & set("'\"%"):
+            cells = dense_cells(",".join(line.split()), number)
+        elif len(cells) == len(self.attributes) + 1 and line.endswith(","):
+            cells.pop()
         if len(cells) != len(self.attributes):
             raise InputError(f"Line {number} has {len(cells)} values for {len(self.attributes)} attributes.")
         return [self._value(cell, position, number) for position, cell in enumerate(cells)]

@@ -16,9 +16,13 @@ _CHUNK_CELLS = 200_000
 _EXACT_INTEGERS = 2**53
 
 
-def parse_rows(rows: Callable[[], Iterator[Record]], width: int, dialect: Dialect) -> Table:
+def parse_rows(
+    rows: Callable[[], Iterator[Record]], width: int, dialect: Dialect, as_text: set[int]
+) -> Table:
     """Read the numeric columns, then the others in a second pass, so that numbers are never kept as text."""
-    numeric: dict[int, list[np.ndarray]] = {position: [] for position in range(width)}
+    numeric: dict[int, list[np.ndarray]] = {
+        position: [] for position in range(width) if position not in as_text
+    }
     for chunk in _chunks(_checked(rows(), width, dialect), width):
         for position in list(numeric):
             if (values := as_numbers(chunk[position], dialect)) is None:

@@ -11,9 +11,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
-import numpy as np
-
 from toolkit import InputError
 
 Content = bytes | mmap.mmap
@@ -24,6 +21,7 @@ MAX_EXPANSION = 200
 
 # Left to choose among all encodings, the detector garbles short Western files.
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CHUNK_BYTES = 2**16
 _LINE_END = re.compile(rb"\r\n?|\n")
 _PICKLES = {".pkl", ".pickle", ".joblib", ".pt", ".pth"}
 
@@ -34,9 +32,9 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[Content, str]:
         raise InputError("A pickle could run code, so it is never loaded. Save the data as Parquet or .npz.")
     opener = _OPENERS.get(path.suffix.lower())
     content = _map(path) if opener is None else _unpack(path, opener)
-    codes = np.frombuffer(content, np.uint8)
-    if encoding is None and codes.min(initial=1) > 0 and codes.max(initial=1) < 128:
-        return content, "utf-8"  # ASCII, the usual large file, needs no copy
+    if encoding is None and _is_utf8(content):
+        # The usual large file needs no detector, and no copy unless it has a mark.
+        return content[3:] if content[:3] == codecs.BOM_UTF8 else content, "utf-8"
     data = content[:]
     encoding = encoding or _detect(data)
     try:
@@ -54,7 +52,21 @@ def _map(path: Path) -> Content:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
 
 
+def _is_utf8(content: Content) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(content), _CHUNK_BYTES):
+            if "\0" in decoder.decode(content[start : start + _CHUNK_BYTES]):
+                return False  # UTF-16, or no text at all
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _detect(data: bytes) -> str:
+    import charset_normalizer
+
     best = charset_normalizer.from_bytes(data, cp_isolation=_LIKELY_ENCODINGS, threshold=0.5).best()
     if best is None or "\0" in str(best):
         raise InputError(
@@ -100,7 +112,7 @@ def lines_of(content: Content) -> Iterator[str]:
     """The lines with their ends, of whichever kind. It costs only as much as is read."""
     start = 0
     while start < len(content):
-        match = _LINE_END.search(content, start + 2**16)
+        match = _LINE_END.search(content, start + _CHUNK_BYTES)
         end = match.end() if match else len(content)
         yield from map(bytes.decode, content[start:end].splitlines(keepends=True))
         start = end

@@ -1,6 +1,6 @@
 """CSV, TSV and whitespace tables. The first rows propose a layout, and every row is then held to it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -20,12 +20,16 @@ from toolkit_datasets.readers.dialect import (
     sniff_dialect,
     squeeze_whitespace,
 )
-from toolkit_datasets.readers.heading import find_heading
+from toolkit_datasets.readers.heading import Heading, find_heading
+from toolkit_datasets.readers.large_table import parse_plain
 
 SCANNER_FROM_BYTES = 2**23
 """A smaller table is read row by row in less time than it takes to load the compiled scanner."""
 _SAMPLE_ROWS = 200
 _SAMPLE_SIZE = 2**18
+
+Verbatim = Callable[[Sequence[str], int], Collection[int]]
+"""From a table's names and width, the columns to keep as written even where they hold numbers."""
 
 
 def read_delimited(
@@ -36,9 +40,10 @@ def read_delimited(
     header: bool | None = None,
     skip: int | None = None,
     encoding: str | None = None,
+    verbatim: Verbatim | None = None,
 ) -> Table:
     data, encoding = read_utf8(path, encoding)
-    table = parse_delimited(data, sep, decimal, thousands, header, skip)
+    table = parse_delimited(data, sep, decimal, thousands, header, skip, verbatim)
     return replace(table, layout={**table.layout, "encoding": encoding})
 
 
@@ -49,6 +54,7 @@ def parse_delimited(
     thousands: str | None = None,
     header: bool | None = None,
     skip: int | None = None,
+    verbatim: Verbatim | None = None,
 ) -> Table:
     if decimal is not None and decimal == thousands:
         raise InputError("`decimal` and `thousands` must differ.", ("thousands",))
@@ -72,22 +78,44 @@ def parse_delimited(
     def rows() -> Iterator[Record]:
         return dialect.records(data, heading.body[0][0] - 1)
 
+    def line_of(row: int) -> int:
+        return next(islice(rows(), row, None))[0]
+
+    # Positions from the end do not count a margin, if it stays as empty as in the first rows.
+    widths = {_width_in_use(heading), heading.width}
+    as_text = {at for width in widths for at in verbatim(heading.names[:width], width)} if verbatim else set()
     table = None
     if len(data) >= SCANNER_FROM_BYTES:
-        from toolkit_datasets.readers.large_table import parse_plain
-
-        table = parse_plain(data, heading, dialect)
-    table = table or parse_rows(rows, heading.width, dialect)
+        table = parse_plain(data, heading, dialect, as_text)
+    table = table or parse_rows(rows, heading.width, dialect, as_text)
+    if (row := _repeated_header(table, heading.names)) is not None:
+        raise InputError(f"Line {line_of(row)} repeats the header. Remove it.")
     title = [cells for line, cells in sample if line <= heading.skip]
     if title:
         notes.append(_title_note(title[0], heading.skip))
     return replace(
         _without_margins(replace(table, names=heading.names)),
         decimal=decimal,
-        locate=lambda row: f"line {next(islice(rows(), row, None))[0]}",
+        locate=lambda row: f"line {line_of(row)}",
         layout=_layout(dialect, bool(heading.names), heading.skip),
         notes=tuple(notes),
     )
+
+
+def _width_in_use(heading: Heading) -> int:
+    rows = [heading.names, *(cells[: heading.width] for _, cells in heading.body)]
+    return next(
+        (end for end in range(heading.width, 1, -1) if any(any(row[end - 1 : end]) for row in rows)), 1
+    )
+
+
+def _repeated_header(table: Table, names: Sequence[str]) -> int | None:
+    """The first row that equals the header, as where files were joined."""
+    named = [(position, name) for position, name in enumerate(names) if name]
+    if not named or any(name not in table.texts.get(position, ()) for position, name in named):
+        return None
+    equal = np.all([table.X[:, at] == table.texts[at].index(name) for at, name in named], axis=0)
+    return int(equal.argmax()) if equal.any() else None
 
 
 def _without_margins(table: Table) -> Table:

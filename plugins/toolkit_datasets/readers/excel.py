@@ -7,10 +7,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from toolkit import InputError, Table, parse_number, refuse_large, suggest
-from toolkit_datasets.readers.delimited import parse_delimited
+from toolkit_datasets.readers.delimited import Verbatim, parse_delimited
 
 _BYTES_A_CELL = 32
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
@@ -23,18 +23,26 @@ def read_excel(
     skip: int | None = None,
     decimal: str | None = None,
     thousands: str | None = None,
+    verbatim: Verbatim | None = None,
 ) -> Table:
     """`decimal` and `thousands` describe the numbers that the sheet stores as text."""
     if zipfile.is_zipfile(path):
         _refuse_large_workbook(path)
-    with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file)
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+    except CalamineError as error:
+        # Many instruments and web sites give their text tables the ending .xls.
+        raise InputError(
+            f"It could not be read as a workbook ({error}). If it is a text table, add `format: csv`."
+        ) from None
     name = _choose_sheet(workbook, sheet)
     decimal = decimal or ("," if thousands == "." else ".")
     text = io.StringIO()
-    rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+    cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_spell(cell, decimal) for cell in row] for row in rows)
-    table = parse_delimited(text.getvalue().encode(), ",", decimal, thousands, header, skip)
+    table = parse_delimited(text.getvalue().encode(), ",", decimal, thousands, header, skip, verbatim)
     return replace(
         table,
         layout={"sheet": name, "header": table.layout["header"], "skip": table.layout["skip"]},
@@ -44,6 +52,8 @@ def read_excel(
 
 def _spell(cell: object, decimal: str) -> str:
     """On one line, so that line numbers are the sheet's row numbers."""
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
     return " ".join(str(cell).splitlines())

@@ -3,7 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from toolkit import NOT_A_NUMBER, InputError
+import numpy as np
+
+from toolkit import NOT_A_NUMBER, InputError, parse_number
 from toolkit_datasets.readers.dialect import Record, looks_numeric
 
 GAPS = ("", "?")
@@ -41,6 +43,9 @@ def find_heading(sample: list[Record], header: bool | None, may_skip: bool) -> H
     if not header:
         return Heading(width, line - 1, (), sample[start:])
     names = [first[0].removeprefix("# "), *first[1:]]
+    # R names every column but the first, in which it numbers the rows.
+    if len(names) == width - 1 and all(cells[0] == str(at) for at, (_, cells) in enumerate(body, 1)):
+        names = names if not any(cells[-1] for _, cells in body) else ["", *names]
     # Some programs end only the header, or only the data, with a separator.
     if not any(names[width:]) and not any(any(cells[len(names) :]) for _, cells in body):
         names = (names + [""] * width)[:width]
@@ -51,7 +56,7 @@ def _first_row(sample: list[Record], width: int, header: bool | None) -> int:
     """Pass over a title. One that could be a damaged row of data is passed only if a header follows."""
     fullest = max((_filled(cells) for _, cells in sample if len(cells) == width), default=width)
     for start, (_, cells) in enumerate(sample):
-        if len(cells) == width and _filled(cells) > fullest / 2:
+        if len(cells) == width and _filled(cells) > fullest / 2 and not cells[0].startswith("# "):
             if header is not False and start and _is_header(cells, sample[start + 1 :]):
                 return start
             break
@@ -88,13 +93,28 @@ def _is_header(first: list[str], body: list[Record]) -> bool | None:
             text_columns += 1
             recurring += cell in values
             odd_ones += cell not in values and min(values.values()) > 1
-    counts_up = len(first) > 2 and any(first == [str(at + n) for n in range(len(first))] for at in (0, 1))
+    named_ones = first if first[0] else first[1:]  # pandas leaves its index unnamed
+    counts_up = len(first) > 2 and any(
+        named_ones == [str(at + n) for n in range(len(named_ones))] for at in (0, 1)
+    )
     if (named and not (recurring and numbers)) or (counts_up and len(first) > 5):
         return True
     if words:
         return True if words > numbers + recurring else None
     if numbers:
-        return None if counts_up or (odd_ones and not recurring) else False
+        scale = _is_a_scale(first) and sum(map(_is_a_scale, rows)) <= len(rows) / 50
+        return None if counts_up or scale or (odd_ones and not recurring) else False
     if not recurring:
         return True
     return False if recurring > text_columns / 2 else None
+
+
+def _is_a_scale(cells: list[str]) -> bool:
+    """Whether the cells run like years or wavelengths, leaving out an end where a label or an id may be."""
+    numbers = np.array([parse_number(cell.replace(",", ".")) for cell in cells[:50]], dtype=np.float64)
+    numbers[np.isinf(numbers)] = np.nan
+    for steps in map(np.diff, (numbers[1:], numbers[:-1], numbers[1:-1])):
+        one_way = len(steps) >= 2 and ((steps > 0).all() or (steps < 0).all())
+        if one_way and (len(steps) >= 8 or np.allclose(steps, steps[0], atol=0)):
+            return True
+    return False

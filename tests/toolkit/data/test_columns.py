@@ -75,6 +75,11 @@ def test_bad_options_name_their_key(load_csv, options, message, key):
         ("a,y\n1,p\n\n2,q\noops,p\n3,q\n", "line 5 has 'oops'", {"missing": ["oops"]}),
         ("doors,y\n2,p\n4,q\n5more,p\n", "`categorical: [doors]`", {"categorical": ["doors"]}),
         ("a,b,y\n5%,1,p\n7%,2,q\n5%,3,q\n", "line 2 has '5%'", {"drop": ["a"]}),
+        ("a,y\n-,p\n-,q\n-,p\n3,q\n", '`missing: ["-"]`', {"missing": ["-"]}),
+        ("a,y\nnone,p\nnone,q\n1.5,p\n", "line 2 has 'none'", {"missing": ["none"]}),
+        ("a,b,y\n1.5 kg,1,p\n2 kg,2,q\n2 kg,1,p\n", "plain numbers", {"categorical": ["a"]}),
+        ("a,y\nred,p\n#REF!,q\nred,p\n", "'#REF!' in line 3", {"missing": ["#REF!"]}),
+        ("at,b,y\n9:30,1,p\n9:30,2,q\n", "dates or times", {"drop": ["at"]}),
         ("day,b,y\n2024-01-05,1,p\n2024-01-05,2,q\n", "holds dates", {"drop": ["day"]}),
         ("a,y\n1,p\n2,\n3,q\n4,?\n", "2 of 4 rows, first in line 3", {"drop_unlabeled": True}),
         ("a,y\n1,p\n-inf,q\n", "'a' is infinite in line 3", {"missing": ["inf", "-inf"]}),
@@ -96,12 +101,19 @@ def test_doubtful_data_stop_until_the_suggested_key_settles_it(load_csv, text, m
         (",a,y\n0,1,p\n1,1,q\n", "`drop: [0]`"),
         ("patient_id,a,y\n4,1,p\n4,1,q\n", "`drop: [patient_id]`"),
         ("a,y\n1,Yes\n2,yes\n3,no\n", "`classes: {Yes: [Yes, yes], ...}`"),
+        ("a,y\n1,p\n2,#N/A\n3,q\n", '`missing: ["#N/A"]`'),
+        ("a,y\nMale,p\nmale,q\nMale,q\n", "Male and male are different categories"),
         ("a,b,y\n1,,p\n2,?,q\n", "`drop: [b]`"),
     ],
 )
 def test_notes(load_csv, text, note):
     (found,) = load_csv(text).notes
     assert note in found
+
+
+def test_names_with_digits_are_categories(load_csv):
+    dataset = load_csv("deck,age,y\n1st,10-19,p\n2nd,20-29,q\n1st,10-19,q\n")
+    assert (dataset.categorical, dataset.notes) == ((0, 1), ())
 
 
 def test_a_number_in_missing_spares_the_labels(load_csv):
