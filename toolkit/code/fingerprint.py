@@ -42,7 +42,8 @@ def take_fingerprint(
 
     A local module is given as `file`, with the folders that it imports from in `search`, its own first.
     """
-    location = str(file or getattr(environment.find(module), "origin", ""))
+    own = environment.find(module)
+    location = str(file or (own and own.origin))
     found = Fingerprint(dict(environment.foundation), folder=search[0] if search else None, location=location)
     own_top_level = module.partition(".")[0]
     waiting, seen, swept = [module], set(), set()

@@ -86,7 +86,7 @@ def read_document(path: Path) -> Document:
             f"{path}:{line}: this is not UTF-8 text ({error.reason}). Save it as UTF-8."
         ) from None
     except yaml.MarkedYAMLError as error:
-        raise InputError(_describe_syntax_error(path, error)) from None
+        raise InputError(_describe_syntax_error(path, text, error)) from None
     except RecursionError:
         raise InputError(f"{path}:1: values may be nested at most {MAX_DEPTH} deep.") from None
     if root is None:
@@ -95,7 +95,7 @@ def read_document(path: Path) -> Document:
     return Document(builder.build(root, ()), str(path), path.absolute().parent, text, builder.lines)
 
 
-def _describe_syntax_error(path: Path, error: yaml.MarkedYAMLError) -> str:
+def _describe_syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     problem = str(error.problem)
     if error.context:
@@ -103,6 +103,10 @@ def _describe_syntax_error(path: Path, error: yaml.MarkedYAMLError) -> str:
         problem = f"{error.context}{start}, {problem}"
     general = "Check the indentation, and that every bracket and quote is closed."
     hint = next((hint for sign, hint in _SYNTAX_HINTS.items() if sign in problem), general)
+    if "\xa0" in "".join(text.splitlines()[max(0, line - 2) : line]):
+        hint = (
+            "This line or the one above has a no-break space, as text from a web page may. Retype its spaces."
+        )
     return f"{path}:{line}: this is not valid YAML: {problem}. {hint}"
 
 

@@ -7,8 +7,9 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import TYPE_CHECKING, Any
 
@@ -60,8 +61,9 @@ class Slot:
         self._last_words, last_words = context.Pipe(duplex=False)
         arguments = (orders, lifeline, last_words, self._timeout is not None)
         process = context.Process(target=serve, args=arguments, env=_ENVIRONMENT)
-        process.start()
-        self._process, self._dataset_key = process, ""
+        with _ctrl_c_held():
+            process.start()
+            self._process, self._dataset_key = process, ""
         for end in (orders, lifeline, last_words):
             end.close()
 
@@ -172,6 +174,21 @@ class Slot:
         for end in (self.connection, self._lifeline, self._last_words):
             end.close()
         return stack
+
+
+@contextlib.contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A new worker inherits the block, and keeps it until it has left the terminal's process group."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting it later would lift the block.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def ready(slots: Sequence[Slot]) -> list[bool]:

@@ -56,6 +56,8 @@ def _die_with_parent(lifeline: Connection) -> None:
     if sys.platform != "win32":
         # A group of its own keeps Ctrl-C for the parent, and lets a fit be killed with its children.
         os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     if sys.platform == "linux":
         import fcntl
 

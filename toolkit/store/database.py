@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -170,9 +171,12 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
         raise InputError(
             f"{folder} has no {FILE_NAME}. Give the output folder of a run, such as results/benchmark."
         )
+    # Even a reader makes a write-ahead log, which a read-only folder, such as an archived run's, does not allow.
+    is_archived = not os.access(folder, os.W_OK) and not Path(f"{path}-wal").exists()
+    address = path.absolute().as_uri() + ("?immutable=1" if is_archived else "")
     connection = None
     try:
-        connection = sqlite3.connect(path, isolation_level=None, timeout=60)
+        connection = sqlite3.connect(address, uri=True, isolation_level=None, timeout=60)
         _check_format(connection, path)
         # With a write-ahead log, a commit survives any death of the process without waiting for the disk.
         connection.execute("PRAGMA synchronous = NORMAL")

@@ -143,6 +143,7 @@ MLP = "sklearn.neural_network:MLPClassifier"
         (classifier("sklearn.cluster:KMeans"), 4, "clusterer"),
         (classifier("__main__:Model"), 4, "a file of its own"),
         (classifier("~no-such-user/model.py:Model"), 4, "no file"),
+        ("name:\xa0x\n" + START, 2, "no-break space"),
         (START + "preprocess: none", 3, "`preprocess: []`"),
         (classifier("sklearn.preprocessing:StandardScaler"), 4, "has no predict"),
         (classifier("absent.py:Model"), 4, "no file"),

@@ -8,6 +8,8 @@ import sqlite3
 
 import psutil
 
+from toolkit.execution.slot import Slot, ready
+
 # PyDLL keeps the GIL, so no Python thread in the worker can run meanwhile.
 NATIVE_HANG = "import ctypes; ctypes.PyDLL(None).sleep(10_000)"
 FAULTS = {
@@ -159,3 +161,12 @@ def test_compiling_is_not_timed_out(project):
     )
     finished = project.command("run", "benchmark.yaml")
     assert finished.returncode == 0, finished.stdout
+
+
+def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting():
+    with contextlib.closing(Slot(timeout=None)) as slot:
+        slot.submit_check([])
+        os.kill(slot._process.pid, signal.SIGINT)
+        while not (outcome := slot.collect(ready([slot])[0])):
+            pass
+    assert (outcome.status, outcome.message) == ("ok", "")

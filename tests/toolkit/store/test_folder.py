@@ -4,8 +4,10 @@ import sqlite3
 import pytest
 
 from toolkit import InputError
+from toolkit.store.database import open_store
 from toolkit.store.folder import claim, replace_files
 from toolkit.store.location import default_folder
+from toolkit.store.reading import read_results
 
 CONFIG = "datasets: [iris]\nclassifiers: [nn]\nprotocol: {folds: 2}"
 
@@ -71,3 +73,14 @@ def test_a_file_that_is_no_database_is_refused(project):
 @pytest.mark.parametrize("name", ["../../up", "..", "/etc", "a\\b"])
 def test_a_name_cannot_lead_out_of_the_results_folder(tmp_path, name):
     assert default_folder(tmp_path, name).resolve().parent == tmp_path / "results"
+
+
+def test_a_read_only_folder_is_read_without_writing_to_it(project, monkeypatch):
+    out = project.folder / "an archive? #1 100%"
+    project.run(CONFIG, out=out)
+    before = sorted(out.iterdir())
+    # Permissions would not stop root, who runs the tests in a container.
+    monkeypatch.setattr("os.access", lambda path, mode: False)
+    with open_store(out) as store:
+        assert read_results(store).scores.status.tolist() == ["ok", "ok"]
+        assert sorted(out.iterdir()) == before

@@ -6,6 +6,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 import toolkit.code.environment
+from toolkit.runner import Comparison
+from toolkit.store.database import open_store
 
 X, y = load_iris(return_X_y=True)
 BASE = """
@@ -274,3 +276,30 @@ def test_the_order_of_a_set_of_text_is_the_same_in_every_worker(project):
     project.model(predict="return np.array([hash(str(row)) % 3 for row in range(len(X))])")
     first, second = (project.run(LOCAL, fresh=True, new_worker=True).confusion for _ in range(2))
     assert (first["iris", "all", "Model"] == second["iris", "all", "Model"]).all()
+
+
+def test_a_dry_run_counts_a_search_as_stored_only_with_its_final_fit(project):
+    def stored():
+        return [
+            each.stored for each in Comparison.read(project.folder / "benchmark.yaml", None).dry_run(False)
+        ]
+
+    project.model()
+    project.run(ON_TEST.replace("[{use", "[nn, {use"))
+    assert stored() == [2, 2]
+    with open_store(project.out) as store:
+        store.forget([project.ran[-1].key])
+    assert stored() == [2, 1]
+
+
+def test_reinstalling_an_imported_package_under_the_same_version_reruns_its_user(project, monkeypatch):
+    project.model(predict="from its_library.deep import ANSWER; return np.full(len(X), ANSWER)")
+    project.write("site-packages/its_library/__init__.py", "")
+    monkeypatch.syspath_prepend(project.folder / "site-packages")
+    for answer in ("0", "+1"):
+        project.write("site-packages/its_library/deep.py", f"ANSWER = {answer}")
+        project.write(
+            "site-packages/its_library-1.0.dist-info/RECORD", f"its_library/deep.py,sha256={answer},"
+        )
+        assert answers(project.run(LOCAL, new_worker=True)) == {int(answer)}
+    assert classes_run(project) == ["Model"] * 2

@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from toolkit.evaluation.preprocessing import encode
+
+GAP = np.nan
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix, sparse.csr_array])
+def test_gaps_and_categories_are_settled_by_the_training_rows(form):
+    train = np.array([[0, 0], [2, 1], [GAP, GAP], [9, 0]])
+    test = np.array([[GAP, 7], [100, GAP]])
+    encoded = encode(form(train), form(test), categorical=(1,))
+    assert all(sparse.issparse(rows) == (form is not np.array) for rows in encoded)
+    assert [sparse.csr_array(rows).toarray().tolist() for rows in encoded] == [
+        [[0, 1, 0, 0], [2, 0, 1, 0], [2, 0, 0, 1], [9, 1, 0, 0]],
+        [[2, 0, 0, 0], [100, 0, 0, 1]],
+    ]
