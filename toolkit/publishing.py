@@ -23,7 +23,7 @@ class Published:
 
 def publish(store: Store) -> Published:
     results = read_results(store)
-    report, stamp = build_report(results), _stamp(results)
+    report, stamp = build_report(results, store), _stamp(results)
     if store.get("report") != stamp or not files_are_intact(store):
         from toolkit.report.files import render_files
 

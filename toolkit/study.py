@@ -28,6 +28,7 @@ class DatasetInfo:
     """Missing cells are filled in each fold: the median of a numeric column, a category of their own otherwise."""
     encoded: bool = False
     """Categories are one-hot encoded in each fold."""
+    sparse: bool = False
     notes: tuple[str, ...] = ()
 
 

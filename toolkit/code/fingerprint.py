@@ -28,6 +28,8 @@ class Fingerprint:
     """Where a local file's own imports are found."""
     location: str = ""
     """The module's file. It is not in the digest, but a copy elsewhere may read other files."""
+    compiled: set[str] = field(default_factory=set)
+    """The modules that import numba and may be edited in place."""
 
     @property
     def digest(self) -> str:
@@ -78,6 +80,10 @@ def take_fingerprint(
         package_name = name if is_package else name.rpartition(".")[0]
         imports = find_imports(source, package_name)
         waiting += imports.modules
+        if f"package {top_level}" not in found.parts and any(
+            each.partition(".")[0] == "numba" for each in imports.modules
+        ):
+            found.compiled.add(name)
         if imports.dynamic:
             # It may load any module of its package or, being a lone local file, of its folder.
             root = origin.parents[package_name.count(".")]

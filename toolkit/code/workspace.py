@@ -1,9 +1,12 @@
 """The code that a worker has loaded."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+import platformdirs
 
 from toolkit.code.environment import Environment
 from toolkit.code.reads import ReadLog
@@ -61,6 +64,8 @@ class Workspace:
 
     @contextmanager
     def _running(self, code: Code) -> Iterator[None]:
+        if code.fingerprint.compiled:
+            _keep_compiled_code_apart(code.fingerprint.digest)
         self._reads.reader = code.origin
         try:
             with self._snapshots[code.origin].active():
@@ -80,3 +85,12 @@ class Workspace:
                 raise DifferentCode(f"{name} has version {found}, but the run was planned with {planned}")
             if found != planned:
                 raise DifferentCode(f"the code of {name} differs from the code that the run was planned with")
+
+
+def _keep_compiled_code_apart(fingerprint: str) -> None:
+    """numba's own cache misses an edit to a function or a constant that comes from another file."""
+    folder = str(platformdirs.user_cache_path("classifier-bench") / "numba" / fingerprint[:16])
+    if os.environ.get("NUMBA_CACHE_DIR") != folder:
+        os.environ["NUMBA_CACHE_DIR"] = folder
+        if config := sys.modules.get("numba.core.config"):
+            config.reload_config()

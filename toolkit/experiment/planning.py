@@ -4,6 +4,8 @@ import importlib.metadata
 import platform
 from dataclasses import dataclass
 
+from scipy.sparse import issparse
+
 from toolkit.code.environment import LIBRARIES
 from toolkit.code.reference import Code, Resolver
 from toolkit.config.document import Document
@@ -233,5 +235,6 @@ def _describe_dataset(loaded: _Loaded) -> DatasetInfo:
         grouped=dataset.groups is not None,
         imputed=has_gaps(dataset.X),
         encoded=bool(dataset.categorical),
+        sparse=issparse(dataset.X),
         notes=dataset.notes,
     )

@@ -76,7 +76,7 @@ def f1(y_true: np.ndarray, y_pred: np.ndarray, pos_label: int) -> float:
 
 def _auc(is_member: np.ndarray, scores: np.ndarray) -> float:
     # The share of (member, other) pairs in the right order, a tie counting half.
-    members, others = scores[is_member], np.sort(scores[~is_member])
+    members, others = np.sort(scores[is_member]), np.sort(scores[~is_member])
     doubled = np.searchsorted(others, members, "left") + np.searchsorted(others, members, "right")
     return int(doubled.sum()) / (2 * len(members) * len(others))
 

@@ -29,6 +29,7 @@ def list_caveats(
         *_missing_scores(results, tasks, tests),
         *_limits_of_tests(study, [test for test in tests if len(test.a)]),
         *_fairness(study),
+        *_repeated_data(study),
         *_grid_edges(choices),
         *_mixed_timings(results),
         *_notes(study),
@@ -56,6 +57,15 @@ def _missing_scores(
                 f"No {wording.metric_name(metric)} is given, as it is undefined on some splits, for: {where}."
                 + f" ({reasons}.)" * bool(reasons)
             )
+
+
+def _repeated_data(study: Study) -> Iterator[str]:
+    names = defaultdict(list)
+    for dataset in study.datasets:
+        names[dataset.sha256].append(dataset.name)
+    for same in names.values():
+        if len(same) > 1:
+            yield f"{listing(same, LISTED)} hold the same data, but the ranks count them as independent datasets."
 
 
 def _limits_of_tests(study: Study, tests: Sequence[TaskTest]) -> Iterator[str]:

@@ -50,7 +50,13 @@ def _one_task(study: Study, test: TaskTest) -> str:
             sentences.append(f"Practically equivalent to {names[test.anchor]}: {listing(equivalent, 8)}.")
     if untested := [name for name, standing in others if np.isnan(standing)]:
         sentences.append(f"Not tested: {listing(untested, 8)}.")
-    if len(gaps := _undetectable_gaps(test)):
+    gaps = _undetectable_gaps(test)
+    if wording.scale(metric) == 100 and (gaps > 1).any():
+        hopeless = "any of these" if (gaps > 1).all() else "some of these"
+        sentences.append(
+            f"With so few splits, no gap could have been called significant for {hopeless} pairs."
+        )
+    elif len(gaps):
         sentences.append(f"The smallest gap it could have called significant is {_span(gaps, metric)}.")
     return " ".join(sentences)
 

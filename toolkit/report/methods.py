@@ -109,6 +109,15 @@ def _preprocessing(study: Study) -> Iterator[str]:
         task.n_labeled < task.n_train for task in study.tasks
     )
     yield f"Preprocessing ({'; '.join(uses)}) was fitted on training rows only{unlabelled}."
+    scaled = {
+        dataset
+        for steps, datasets_of in users.items()
+        if steps[:1] in (("minmax",), ("standardize",))
+        for datasets in datasets_of.values()
+        for dataset in datasets
+    }
+    if sparse := [dataset.name for dataset in study.datasets if dataset.sparse and dataset.name in scaled]:
+        yield f"The sparse features of {listing(sparse)} were scaled without shifting."
 
 
 def _tuning(study: Study) -> Iterator[str]:

@@ -95,7 +95,10 @@ def build_results(
             MetricInfo(metric, f"toolkit.metrics.formulas:{metric}", metric != "error", "labels")
             for metric in metrics
         ),
-        datasets=tuple(DatasetInfo(name, name, "ab12" * 16, 300, 13, classes) for name in datasets),
+        datasets=tuple(
+            DatasetInfo(name, name, f"{datasets.index(name):02x}" + "ab12" * 15 + "ab", 300, 13, classes)
+            for name in datasets
+        ),
         tasks=tasks,
         config_text="datasets: [wine]  # <config>\n",
         versions={"Python": "3.11.0", "numpy": "2.0.0"},

@@ -126,3 +126,19 @@ def test_the_page_says_why_it_has_no_confusion_matrices(make_results):
     for confusion, said in ((results.confusion, False), ({}, True)):
         page = dict(render_files(build_report(replace(results, confusion=confusion))))["report.html"]
         assert (b"too many classes" in page) == said
+
+
+def test_repeated_and_sparse_data_are_mentioned(make_results):
+    results = make_results(datasets=("a", "b"))
+    assert not any("same data" in caveat for caveat in build_report(results).caveats)
+    first, second = results.study.datasets
+    report = build_report(
+        with_study(results, datasets=(first, replace(second, sha256=first.sha256, sparse=True)))
+    )
+    assert any(caveat.startswith("a and b hold the same data") for caveat in report.caveats)
+    assert "The sparse features of b were scaled without shifting." in report.methods
+
+
+def test_no_gap_of_over_100_points_is_offered(make_results):
+    report = build_report(make_results(splits=2, accuracy={"svm": [0.9, 0.6], "nn": [0.6, 0.8]}))
+    assert "no gap could have been called significant" in " ".join(report.conclusion)

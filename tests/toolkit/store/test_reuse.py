@@ -303,3 +303,13 @@ def test_reinstalling_an_imported_package_under_the_same_version_reruns_its_user
         )
         assert answers(project.run(LOCAL, new_worker=True)) == {int(answer)}
     assert classes_run(project) == ["Model"] * 2
+
+
+def test_numbas_cache_does_not_outlive_an_edit_to_a_helper(project, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
+    top = "import helper, numba\n@numba.njit(cache=True)\ndef answer():\n    return helper.ANSWER"
+    project.model(top=top, predict="return np.full(len(X), answer())")
+    for answer in (0, 1):
+        project.write("helper.py", f"ANSWER = {answer}")
+        results = project.run("datasets: [iris]\nclassifiers: [model.py:Model]", new_worker=True)
+        assert results.confusion["iris", "all", "Model"][:, answer].sum() == 150
