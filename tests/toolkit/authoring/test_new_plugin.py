@@ -27,10 +27,12 @@ class Project:
         self.python("pip", "install", *offline, "--upgrade", "--target", self.site, ".")
 
     def python(self, *arguments):
+        # pytest-benchmark turns itself off where it sees the variables of our own xdist worker.
+        outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         done = subprocess.run(
             [sys.executable, "-m", *arguments],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.site)},
+            env=outside | {"PYTHONPATH": str(self.site)},
             capture_output=True,
             text=True,
         )
