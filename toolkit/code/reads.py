@@ -96,4 +96,5 @@ def _stamp(path: str) -> Stamp:
 
 def _may_be_input(path: str) -> bool:
     is_library = path.startswith(_ELSEWHERE) or "site-packages" in path or "dist-packages" in path
-    return not is_library and not path.endswith((".nbi", ".nbc", ".pyi"))
+    # Looking up a package's version tries to open each entry of sys.path as a zip file.
+    return not is_library and path not in sys.path and not path.endswith((".nbi", ".nbc", ".pyi"))

@@ -57,6 +57,8 @@ class Evaluator:
             self._clock.restart()
             with warnings.catch_warnings(action="always"):
                 warnings.simplefilter("ignore", DeprecationWarning)
+                # scikit-learn takes one or two labels a class for a sign of regression. These are classes.
+                warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
                 warnings.showwarning = hear  # type: ignore[assignment]
                 outcome = self._evaluate(cell)
         except BaseException as error:

@@ -35,11 +35,14 @@ class LocalExecutor:
         queues: dict[Slot, deque[Cell]] = {slot: deque() for slot in self._slots}
         running: dict[Slot, Cell] = {}
 
+        def refill(slot: Slot) -> deque[Cell]:
+            if not queues[slot]:
+                queues[slot].extend(next(blocks, ()))
+            return queues[slot]
+
         def occupy(slot: Slot) -> None:
             # A worker keeps to one block, whose cells share their preprocessing, and helps out at the end.
-            own = queues[slot]
-            if not own:
-                own.extend(next(blocks, ()))
+            own = refill(slot)
             if source := own or max(queues.values(), key=len):
                 running[slot] = source.popleft() if source is own else source.pop()
                 slot.submit(running[slot])
@@ -49,8 +52,14 @@ class LocalExecutor:
         while busy := list(running):
             for slot, is_ready in zip(busy, ready(busy), strict=True):
                 if outcome := slot.collect(is_ready):
-                    yield running.pop(slot), outcome, machine
-                    occupy(slot)
+                    cell = running.pop(slot)
+                    # The worker goes on while this cell is stored, unless starting it would keep the cell waiting.
+                    if queues[slot] and slot.holds(queues[slot][0]):
+                        occupy(slot)
+                    yield cell, outcome, machine
+                    if slot not in running:
+                        occupy(slot)
+                    refill(slot)
 
     def close(self) -> None:
         for slot in self._slots:

@@ -67,6 +67,10 @@ class Slot:
         for end in (orders, lifeline, last_words):
             end.close()
 
+    def holds(self, cell: Cell) -> bool:
+        """Whether the worker is up, with the cell's dataset."""
+        return self._process is not None and cell.dataset_key == self._dataset_key
+
     def submit(self, cell: Cell) -> None:
         """A dataset and a recipe are sent once, and named by their keys afterwards."""
         self._revive()

@@ -313,3 +313,9 @@ def test_numbas_cache_does_not_outlive_an_edit_to_a_helper(project, monkeypatch)
         project.write("helper.py", f"ANSWER = {answer}")
         results = project.run("datasets: [iris]\nclassifiers: [model.py:Model]", new_worker=True)
         assert results.confusion["iris", "all", "Model"][:, answer].sum() == 150
+
+
+def test_library_classifiers_depend_on_no_file(project):
+    project.run("datasets: [iris]\nclassifiers: [nn, src, 'sklearn.dummy:DummyClassifier']", new_worker=True)
+    with open_store(project.out) as store:
+        assert store.connection.execute("SELECT DISTINCT files_read FROM cells").fetchall() == [(None,)]
