@@ -57,14 +57,20 @@ def _run_pass(plan: Plan, choices: Choices, store: Store, executor: Executor, fr
             }
             executor.prepare(list(codes.values()), n_missing)
 
+    handed_out: set[str] = set()
+
     def missing_blocks() -> Iterator[list[Cell]]:
         for block in plan.blocks(choices):
-            if cells := [cell for cell in own_cells(block) if not store.holds(cell)]:
+            if cells := [
+                cell for cell in own_cells(block) if cell.key not in handed_out and not store.holds(cell)
+            ]:
+                handed_out.update(cell.key for cell in cells)
                 yield cells
 
     with Progress("Best grid points" if choices else "Run", n_cells, n_cells - n_missing) as progress:
         for cell, outcome, machine in executor.run(missing_blocks()) if n_missing else ():
             store.put(cell, outcome, machine)
+            handed_out.discard(cell.key)
             progress.count(outcome.status == "ok")
 
 
