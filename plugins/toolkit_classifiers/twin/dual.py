@@ -26,7 +26,7 @@ def suits(pair: Pair, settings: Settings) -> np.ndarray:
     n_rows, width = pair.space.features.shape
     if n_rows != pair.count or width < n_rows or settings.n_axes > 1:
         return np.zeros(len(settings.c), dtype=bool)
-    return EPSILON * pair.variances().sum() * np.maximum(settings.c, 1) <= MAX_ERROR * settings.ridge
+    return EPSILON * pair.variances.sum() * np.maximum(settings.c, 1) <= MAX_ERROR * settings.ridge
 
 
 def planes(pair: Pair, own: Rows, other: Rows, settings: Settings, loss: Loss) -> Side:
@@ -35,7 +35,7 @@ def planes(pair: Pair, own: Rows, other: Rows, settings: Settings, loss: Loss) -
 
 
 def first_axes(pair: Pair, own: Rows, other: Rows, settings: Settings, loss: Loss) -> Side:
-    if pair.means_coincide():
+    if pair.means_coincide:
         return Side.of_axes(own, np.zeros((len(settings.c), 1, own.width)))
     return Side.of_axes(own, _solve(pair, own, other, settings, loss, bias=False)[0][:, None])
 

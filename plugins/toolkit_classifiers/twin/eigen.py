@@ -152,7 +152,7 @@ class MVSVM(NearestSideClassifier):
 
 def _range_of(matrix: np.ndarray, pair: Pair) -> np.ndarray | None:
     """An orthonormal basis of a scatter's range, whatever the features' units; None when it has full rank."""
-    spread = np.sqrt(pair.count * pair.variances())
+    spread = np.sqrt(pair.count * pair.variances)
     varies = spread > NEGLIGIBLE * np.sqrt(pair.count) * np.abs(pair.positive.mean)
     inverse = varies / np.where(varies, spread, 1)
     matrix *= inverse

@@ -82,12 +82,14 @@ class Pair:
             *(Rows(space.features, rows.index) for rows in (self.positive, self.negative)),
         )
 
+    @cached_property
     def variances(self) -> np.ndarray:
         """The variance of each feature over both classes."""
         within = self.positive.squares + self.negative.squares
         weight = self.positive.count * self.negative.count / self.count
         return (within + weight * (self.positive.mean - self.negative.mean) ** 2) / self.count
 
+    @cached_property
     def means_coincide(self) -> bool:
-        sizes = np.abs(self.positive.mean) + np.sqrt(self.variances())
+        sizes = np.abs(self.positive.mean) + np.sqrt(self.variances)
         return bool(np.abs(self.positive.mean - self.negative.mean).max() <= EQUAL_MEANS * sizes.max())

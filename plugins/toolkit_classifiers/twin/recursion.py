@@ -22,7 +22,7 @@ def recursive_axes(
     gap = pair.negative.mean - pair.positive.mean
     shape = len(whitener.factors), min(n_axes, len(gap)), len(gap)
     axes, units, blocked = np.zeros((3, *shape))
-    if pair.means_coincide():
+    if pair.means_coincide:
         return axes
     axes[:, 0] = whitener.weights(solve(blocked[:, :0]))
     for found in range(1, shape[1]):

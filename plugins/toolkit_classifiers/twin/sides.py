@@ -40,7 +40,7 @@ class Side:
     @classmethod
     def of_planes(cls, pair: Pair, own: Rows, weights: np.ndarray, at_mean: np.ndarray) -> "Side":
         """Planes from their normals and their values at the class mean; lengths are in the kernel's space."""
-        flat = weights**2 @ pair.variances() <= (FLAT * at_mean) ** 2
+        flat = weights**2 @ pair.variances <= (FLAT * at_mean) ** 2
         weights = np.where(flat[:, None], 0, weights)
         dual = weights if pair.space.gram is None else weights @ pair.space.gram
         lengths = np.sqrt(np.maximum(np.einsum("kn,kn->k", weights, dual), 0))
