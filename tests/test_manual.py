@@ -30,6 +30,10 @@ def test_yaml_examples(project, text):
     if lacking := [f"{key} {value}\n" for key, value in needed.items() if key not in text]:
         assert load_config(project.write("fragment.yaml", text + "".join(lacking)))
     else:
+        # The files that the README's example has the reader bring.
+        project.write("my_model.py", "from sklearn.linear_model import RidgeClassifier as MyClassifier")
+        rows = (f"P{row},{row * 7 % 11},{row % 2}\n" for row in range(40))
+        project.write("data/patients.csv", "id,age,diagnosis\n" + "".join(rows))
         assert set(project.run(text).scores.status) == {"ok"}
 
 
@@ -60,3 +64,17 @@ def test_the_repositorys_configs_name_real_things(path):
     config, registry, resolver = load_config(path)[0], Registry(), Resolver(path.parent)
     assert all(entry.use in registry.datasets for entry in config.datasets)
     assert all(resolve_classifier(entry, registry, resolver) for entry in config.classifiers)
+
+
+def test_the_readme_shows_real_output(project):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
+    means = (
+        project.run((ROOT / "benchmark.yaml").read_text())
+        .scores.groupby(["classifier", "dataset"], sort=False)
+        .accuracy.mean()
+    )
+    rows = {line.split()[0]: re.findall(r"([\d.]+) ±", line) for line in shown.splitlines()[3:12]}
+    assert list(rows) == list(means.index.unique("classifier"))
+    for name, figures in rows.items():
+        # Another processor's rounding may move a test row or two.
+        assert list(map(float, figures)) == pytest.approx((100 * means[name]).tolist(), abs=1.4)
