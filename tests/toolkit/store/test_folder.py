@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +85,14 @@ def test_a_read_only_folder_is_read_without_writing_to_it(project, monkeypatch):
     with open_store(out) as store:
         assert read_results(store).scores.status.tolist() == ["ok", "ok"]
         assert sorted(out.iterdir()) == before
+
+
+def test_a_store_of_format_1_opens_whole(project):
+    with contextlib.closing(sqlite3.connect(project.folder / "cells.sqlite")) as connection:
+        connection.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    assert project.command("report", ".").returncode == 1
+    scores = project.csv(out=project.folder)
+    assert scores.status.tolist() == ["ok", "ok", "error"] * 2
+    assert scores.params.tolist() == ["{}", '{"C": 1}', "{}"] * 2
+    assert scores[["accuracy", "roc_auc"]].sum().tolist() == [4, 4]
+    assert scores.message[2] == "ValueError: no luck"
