@@ -107,7 +107,7 @@ TEXT_FORMS = {
     "blank_rows.csv": lambda f: ("\n" + text(f, lineterminator="\n\n")).encode(),
     "empty_rows.csv": lambda f: (text(f) + "," * (f.shape[1] - 1) + "\n  \n").encode(),
     "title.csv": lambda f: ("Results, final\nYear,2024\n\n" + text(f)).encode(),
-    "trailing.csv": lambda f: text(f, lineterminator=",\n").encode(),
+    "trailing.csv": lambda f: text(f, lineterminator="\n").replace("\n", ",\n").encode(),
     "padded.csv": lambda f: padded(f).encode(),
     "headless.data": lambda f: text(f, header=False).encode(),
     "headless_european.csv": lambda f: text(f, header=False, sep=";", decimal=",").encode(),
