@@ -73,24 +73,20 @@ class Evaluator:
         if tuner is None:
             return self._fit_final(cell, candidates[0], tune_seconds=0.0)
 
-        def merits(fold: Fold, split: Split) -> Any:
+        def search(fold: Fold, split: Split) -> tuple[Any, float]:
+            """The merits and the time, which leaves out preprocessing: the classifiers of a split share it."""
+            start = self._clock.now()
             with self._workspace.using(recipe.code) as estimator_class:
                 make = functools.partial(_make, estimator_class, cell)
-                return score_candidates(make, candidates, recipe, tuner, fold, y[split.test])
+                merits = score_candidates(make, candidates, recipe, tuner, fold, y[split.test])
+            return merits, self._clock.now() - start
 
         if tuner.on_test:
-            folds = [(self._fold(cell, cell.split), cell.split)]
-        else:
-            splits = enumerate(inner_splits(cell.dataset, cell.split, tuner.folds, recipe.seed))
-            folds = ((self._fold(cell, split, (tuner.folds, index)), split) for index, split in splits)  # type: ignore[assignment]
-        # Preprocessing is left out of the time, since the classifiers of a split share it.
-        merits_by_fold, seconds = [], 0.0
-        for fold, split in folds:
-            start = self._clock.now()
-            merits_by_fold.append(merits(fold, split))
-            seconds += self._clock.now() - start
-        if tuner.on_test:
-            return Outcome("ok", candidate_scores=merits_by_fold[0], timing=Timing(tune=seconds))
+            merits, seconds = search(self._fold(cell, cell.split), cell.split)
+            return Outcome("ok", candidate_scores=merits, timing=Timing(tune=seconds))
+        splits = enumerate(inner_splits(cell.dataset, cell.split, tuner.folds, recipe.seed))
+        searches = [search(self._fold(cell, split, (tuner.folds, index)), split) for index, split in splits]
+        merits_by_fold, seconds = [merits for merits, _ in searches], sum(taken for _, taken in searches)
         return self._fit_final(cell, candidates[best_candidate(merits_by_fold)], seconds)
 
     def _fit_final(self, cell: Cell, candidate: Candidate, tune_seconds: float) -> Outcome:

@@ -170,13 +170,18 @@ class _Planner:
         inner_folds = int(survey.inner_folds.min()) if is_nested else 0
         notes = feasibility.describe_limits(survey, inner_folds, tuning.folds, untunable)
         self.notes += [f"{place}: {note}" for note in notes]
-        means = (
-            float(rows.mean())
-            for rows in (survey.n_train, survey.n_labeled, survey.n_test, survey.n_test_seen)
+        info = Task(
+            dataset=name,
+            partition="all" if labeled is None else str(labeled),
+            n_splits=len(survey.n_train),
+            n_train=float(survey.n_train.mean()),
+            n_labeled=float(survey.n_labeled.mean()),
+            n_test=float(survey.n_test.mean()),
+            n_test_seen=float(survey.n_test_seen.mean()),
+            inner_folds=inner_folds,
+            contestants=tuple(contestants),
+            fixed_test=dataset.is_test is not None,
         )
-        partition = "all" if labeled is None else str(labeled)
-        fixed_test = dataset.is_test is not None
-        info = Task(name, partition, len(survey.n_train), *means, inner_folds, tuple(contestants), fixed_test)  # type: ignore[call-arg, arg-type]
         return info, PlannedTask(dataset, loaded.key, survey.splits, tuple(recipes))
 
     def _recipe(

@@ -148,7 +148,7 @@ def test_compiling_is_not_timed_out(project):
         import numba, time
         @numba.extending.overload(time.sleep)
         def compile_slowly(seconds):
-            time.sleep(3)
+            time.sleep(6)
             return lambda seconds: None
         numba.njit(lambda: time.sleep(0))()
     """
@@ -157,7 +157,7 @@ def test_compiling_is_not_timed_out(project):
     )
     project.write(
         "benchmark.yaml",
-        "datasets: [iris]\nclassifiers: [model.py:Model]\nresources: {timeout: 2.9, jobs: 1}",
+        "datasets: [iris]\nclassifiers: [model.py:Model]\nresources: {timeout: 5.5, jobs: 1}",
     )
     finished = project.command("run", "benchmark.yaml")
     assert finished.returncode == 0, finished.stdout
