@@ -41,11 +41,14 @@ def check_test(test: str | None, name: str, n_splits: int) -> None:
         )
 
 
-def check_sizes(dataset: Dataset, survey: Survey, recipe: Recipe, entrant: Entrant) -> None:
-    """Follow the matrix through the built-in steps, as far as its size can be known."""
-    n_rows, width = dataset.X.shape
-    is_sparse = sparse.issparse(dataset.X)
-    width += sum(len(np.unique(densify(dataset.X[:, [column]]))) - 1 for column in dataset.categorical)
+def encoded_width(dataset: Dataset) -> int:
+    extra = sum(len(np.unique(densify(dataset.X[:, [column]]))) - 1 for column in dataset.categorical)
+    return dataset.X.shape[1] + extra
+
+
+def check_sizes(dataset: Dataset, width: int, survey: Survey, recipe: Recipe, entrant: Entrant) -> None:
+    """Follow the encoded matrix, `width` columns wide, through the built-in steps while its size is known."""
+    n_rows, is_sparse = dataset.X.shape[0], sparse.issparse(dataset.X)
     if dataset.categorical and not is_sparse:
         refuse_dense(n_rows, width, "with its categories one-hot encoded, the data")
     n_fitted = int(survey.n_train.min())

@@ -4,6 +4,7 @@ import importlib.metadata
 import platform
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.sparse import issparse
 
 from toolkit.code.environment import LIBRARIES
@@ -13,6 +14,7 @@ from toolkit.config.grids import count_candidates
 from toolkit.config.model import Config, DatasetEntry, StepEntry
 from toolkit.config.problems import Problems
 from toolkit.data.dataset import Dataset
+from toolkit.data.duplicates import row_ids
 from toolkit.data.load import read_source
 from toolkit.errors import InputError
 from toolkit.evaluation.cell import Recipe, Step, Tuner
@@ -85,7 +87,7 @@ class _Planner:
         for loaded in self.datasets:
             with self.problems.at("datasets", loaded.position):
                 try:
-                    tasks += [self._task(loaded, labeled) for labeled in partitions(self.config.protocol)]
+                    tasks += self._tasks(loaded)
                 except InputError as error:
                     raise InputError(f"{loaded.entry.label}: {error}") from None
         self.problems.raise_any()
@@ -137,9 +139,15 @@ class _Planner:
             with self.problems.at("classifiers", position):
                 feasibility.check_scores(entrant, metrics)
 
-    def _task(self, loaded: _Loaded, labeled: Size | None) -> tuple[Task, PlannedTask]:
+    def _tasks(self, loaded: _Loaded) -> list[tuple[Task, PlannedTask]]:
+        ids, width = row_ids(loaded.dataset.X), feasibility.encoded_width(loaded.dataset)
+        return [self._task(loaded, labeled, ids, width) for labeled in partitions(self.config.protocol)]
+
+    def _task(
+        self, loaded: _Loaded, labeled: Size | None, ids: np.ndarray, width: int
+    ) -> tuple[Task, PlannedTask]:
         dataset, name, tuning = loaded.dataset, loaded.entry.label, self.config.tuning
-        survey = survey_splits(dataset, self.config, labeled)
+        survey = survey_splits(dataset, ids, self.config, labeled)
         place = name if labeled is None else f"{name} (labeled: {labeled})"
         on_test = tuning.select_on == "test"
         recipes, contestants, untunable = [], [], []
@@ -152,7 +160,7 @@ class _Planner:
             recipe = self._recipe(
                 entrant, grid, loaded.steps if own_steps is None else own_steps, dataset, survey
             )
-            feasibility.check_sizes(dataset, survey, recipe, entrant)
+            feasibility.check_sizes(dataset, width, survey, recipe, entrant)
             recipes.append(recipe)
             fixed = recipe.params if recipe.tuner else recipe.params | {axis: grid[axis][0] for axis in grid}
             described = tuple(map(describe_step, recipe.steps))

@@ -8,7 +8,6 @@ import numpy as np
 
 from toolkit.config.model import Config
 from toolkit.data.dataset import Dataset
-from toolkit.data.duplicates import row_ids
 from toolkit.errors import InputError
 from toolkit.evaluation.cell import Split
 from toolkit.evaluation.folds import possible_inner_folds
@@ -33,11 +32,11 @@ class Survey:
     """Classes that have no test row in some split."""
 
 
-def survey_splits(dataset: Dataset, config: Config, labeled: Size | None) -> Survey:
+def survey_splits(dataset: Dataset, ids: np.ndarray, config: Config, labeled: Size | None) -> Survey:
+    """`ids` are the same for equal rows."""
     draw = functools.partial(make_splits, dataset, config.protocol, labeled, config.seed)
     n_splits, n_classes = count_splits(dataset, config.protocol), len(dataset.classes)
     kept = list(draw()) if n_splits * len(dataset.y) <= KEPT_ROW_NUMBERS else None
-    ids = row_ids(dataset.X)
     sizes = np.empty((5, n_splits), np.int64)
     untrained, untested = np.zeros(n_classes, bool), np.zeros(n_classes, bool)
     for index, split in enumerate(kept or draw()):
