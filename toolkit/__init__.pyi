@@ -4,6 +4,7 @@ from .data.dataset import Dataset as Dataset
 from .data.limits import refuse_dense as refuse_dense
 from .data.limits import refuse_large as refuse_large
 from .data.load import load_dataset as load_dataset
+from .data.roles import LABEL_NAMES as LABEL_NAMES
 from .data.table import Table as Table
 from .data.text_columns import NOT_A_NUMBER as NOT_A_NUMBER
 from .errors import InputError as InputError

@@ -55,6 +55,3 @@ class MetricSpec:
     higher_is_better: bool = True
     needs: Literal["labels", "positive", "scores"] = "labels"
     description: str = ""
-
-
-Spec = ClassifierSpec | DatasetSpec | ReaderSpec | MetricSpec

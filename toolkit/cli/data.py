@@ -17,11 +17,11 @@ _SHOWN = 40
 
 
 def _columns(text: str, metavar: str = "COL") -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel="Columns", show_default=False)
+    return typer.Option(help=text, metavar=metavar, show_default=False)
 
 
 def _reading(text: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=text, rich_help_panel="Reading", show_default=False)
+    return typer.Option(*flags, help=text, show_default=False)
 
 
 def data(

@@ -6,9 +6,13 @@ from sklearn.base import is_classifier
 from toolkit.conformance.check import Fault
 from toolkit.conformance.sample import Sample
 from toolkit.conformance.subject import Subject
-from toolkit.evaluation.estimators import UNLABELED, checked_labels, class_scores, shares_grid_work
-
-SCORE_METHODS = ("decision_function", "predict_proba")
+from toolkit.evaluation.estimators import (
+    SCORE_METHODS,
+    UNLABELED,
+    checked_labels,
+    class_scores,
+    shares_grid_work,
+)
 
 
 def check_is_classifier(subject: Subject, sample: Sample) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 UNLABELED = -1
+SCORE_METHODS = ("decision_function", "predict_proba")
 
 
 def build(estimator_class: type, params: Mapping[str, Any], seed: int) -> Any:
@@ -55,7 +56,7 @@ def shares_grid_work(estimator_class: type) -> bool:
         project = heir.__module__.partition(".")[0]
         if project == "sklearn":
             continue
-        if methods & {"fit", "predict", "decision_function", "predict_proba"}:
+        if methods & {"fit", "predict", *SCORE_METHODS}:
             return False
         if methods and project != owner.__module__.partition(".")[0]:
             return False
@@ -82,7 +83,7 @@ def checked_labels(answers: Any, shape: tuple[int, ...], n_classes: int, method:
 
 def class_scores(estimator: Any, X: Any, n_classes: int) -> np.ndarray:
     """A column for each class, from the method that scikit-learn's ROC AUC scorers would use."""
-    methods = ["decision_function", "predict_proba"][:: 1 if n_classes == 2 else -1]
+    methods = SCORE_METHODS[:: 1 if n_classes == 2 else -1]
     method = next((name for name in methods if hasattr(estimator, name)), None)
     if method is None:
         raise ValueError("it has neither decision_function nor predict_proba")

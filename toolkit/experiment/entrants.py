@@ -12,7 +12,7 @@ from toolkit.config.grids import count_candidates
 from toolkit.config.model import ClassifierEntry, StepEntry
 from toolkit.errors import InputError, one_line
 from toolkit.evaluation.cell import Step
-from toolkit.evaluation.estimators import accepts_sparse
+from toolkit.evaluation.estimators import SCORE_METHODS, accepts_sparse
 from toolkit.experiment.parameters import check_parameters
 from toolkit.registry import Registry
 from toolkit.specs import ClassifierSpec
@@ -86,8 +86,7 @@ def resolve_classifier(entry: ClassifierEntry, registry: Registry, resolver: Res
             )
         # The class is asked too, since a wrapper's methods may only appear once it is fitted.
         gives_scores = any(
-            hasattr(estimator_class, name) or hasattr(estimator, name)
-            for name in ("decision_function", "predict_proba")
+            hasattr(estimator_class, name) or hasattr(estimator, name) for name in SCORE_METHODS
         )
         return Entrant(entry, spec, code, semi_supervised, accepts_sparse(estimator), gives_scores)
 

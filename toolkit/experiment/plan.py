@@ -49,10 +49,6 @@ class Plan:
     study: Study
     tasks: tuple[PlannedTask, ...]
 
-    @property
-    def n_cells(self) -> int:
-        return sum(task.n_splits * len(task.contestants) for task in self.study.tasks)
-
     def blocks(self, choices: Choices) -> Iterator[Block]:
         """Generate the cells. Where a choice has been made, a fit at that point stands in for the search."""
         for task_index, task in enumerate(self.tasks):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toolkit import NOT_A_NUMBER, InputError, parse_number
+from toolkit import LABEL_NAMES, NOT_A_NUMBER, InputError, parse_number
 from toolkit_datasets.readers.dialect import Record, looks_numeric
 
 GAPS = ("", "?")
 _NO_VALUE = {*GAPS, *NOT_A_NUMBER}
-_LABEL_NAMES = {"class", "target", "label", "y"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def _is_header(first: list[str], body: list[Record]) -> bool | None:
         values = Counter(value for value in below if value not in _NO_VALUE)
         if not values or cell in _NO_VALUE:
             continue
-        named |= cell.lower() in _LABEL_NAMES and cell not in values
+        named |= cell.lower() in LABEL_NAMES and cell not in values
         if sum(count for value, count in values.items() if looks_numeric(value)) > values.total() / 2:
             numbers += looks_numeric(cell)
             words += not looks_numeric(cell)
