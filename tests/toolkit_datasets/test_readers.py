@@ -306,7 +306,9 @@ def test_deep_images_keep_their_values(tmp_path):
     assert load_dataset(tmp_path).X.tolist() == [[300, 300], [60_000, 60_000]]
 
 
-@pytest.mark.parametrize("last", ["0.5", "", "?", " 2 ", "word", "9007199254740993"])
+@pytest.mark.parametrize(
+    "last", ["0.5", "", "?", " 2 ", "word", "9007199254740993", "-inf", "NaN", "0x10", '"3"']
+)
 def test_a_large_table_reads_as_a_small_one_whatever_its_last_cell(tmp_path, monkeypatch, last):
     rows = [f"{row % 7},{row % 5 / 4},{'ab'[row % 2]}" for row in range(3000)]
     (path := tmp_path / "d.csv").write_text("\n".join(["x,y,class", *rows, ",,", f"1,{last},a"]))

@@ -40,14 +40,16 @@ def likely_ids(
     ]
 
 
-def stray_values(X: np.ndarray, table: Table, roles: Roles, coded: Collection[int]) -> list[str]:
+def stray_values(
+    X: np.ndarray, extremes: np.ndarray, table: Table, roles: Roles, coded: Collection[int]
+) -> list[str]:
     """Columns whose range is set by a few cells, such as 99999 for a gap, so that scaling flattens the rest."""
     # A sample rules out most columns, so that few are sorted whole.
     sample = np.sort(X[:: len(X) // _SAMPLE_ROWS + 1], axis=0)
     filled = np.count_nonzero(~np.isnan(sample), axis=0)
     lower, upper = (sample[filled * tenths // 10, np.arange(X.shape[1])] for tenths in (3, 7))
     with np.errstate(over="ignore"):
-        suspects = np.fmax.reduce(X) - np.fmin.reduce(X) > _FAR / 2 * (upper - lower)
+        suspects = extremes[1] - extremes[0] > _FAR / 2 * (upper - lower)
     notes: list[str] = []
     for index in np.flatnonzero(suspects).tolist():
         if len(notes) == _MOST_NOTES:

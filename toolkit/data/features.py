@@ -62,9 +62,15 @@ def build_features(table: Table, roles: Roles, source: DataSource, training: np.
         X = _sparse_matrix(table.X[:, roles.features], markers, rewritten)
     else:
         X = _dense_matrix(table, roles.features, markers, rewritten)
-    notes += _check_finite(X, table, roles)
-    if not sparse.issparse(X):
-        notes += likely_ids(X, table, roles, levels, training) + stray_values(X, table, roles, levels)
+    if sparse.issparse(X):
+        _refuse_infinite(X, X.data, table, roles)
+    else:
+        # Each column's least and greatest value, which are NaN if it has no value.
+        extremes = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+        _refuse_infinite(X, extremes, table, roles)
+        notes += _empty_columns(roles.features[np.isnan(extremes[0])].tolist(), table)
+        notes += likely_ids(X, table, roles, levels, training)
+        notes += stray_values(X, extremes, table, roles, levels)
     text = tuple(index for index in levels if roles.features[index] in roles.text)
     return Features(X, tuple(index for index in levels if index not in text), text, levels, tuple(notes))
 
@@ -111,22 +117,21 @@ def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
     return sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
 
 
-def _check_finite(X: Any, table: Table, roles: Roles) -> list[str]:
-    """Raise on infinite values, and name the columns that have no value at all."""
-    values = X.data if sparse.issparse(X) else X
-    if np.isinf([extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax)]).any():
-        infinite = np.isinf(values)
-        if sparse.issparse(X):
-            infinite = sparse.csr_array((infinite, X.indices, X.indptr), X.shape)
-        rows, columns = infinite.nonzero()
-        raise InputError(
-            f"The column '{table.name(roles.features[columns[0]])}' is infinite in "
-            f"{table.locate(int(rows[0]))} (infinite cells in all: {len(rows):,}). "
-            "Correct them, or add `missing: [inf, -inf]` to treat them as missing."
-        )
-    unsure = [] if sparse.issparse(X) else np.flatnonzero(np.isnan(X[:256]).all(axis=0)).tolist()
-    empty = [int(roles.features[index]) for index in unsure if np.isnan(X[:, index]).all()]
-    if not empty:
-        return []
-    typed = ", ".join(as_typed(table, position) for position in empty[:20])
-    return [f"Some columns have no value in any row. Add `drop: [{typed}]`."]
+def _refuse_infinite(X: Any, values: np.ndarray, table: Table, roles: Roles) -> None:
+    """`values` are any of the cells that include the extremes."""
+    if not np.isinf(values).any():
+        return
+    if sparse.issparse(X):
+        rows, columns = sparse.csr_array((np.isinf(X.data), X.indices, X.indptr), X.shape).nonzero()
+    else:
+        rows, columns = np.isinf(X).nonzero()
+    raise InputError(
+        f"The column '{table.name(roles.features[columns[0]])}' is infinite in "
+        f"{table.locate(int(rows[0]))} (infinite cells in all: {len(rows):,}). "
+        "Correct them, or add `missing: [inf, -inf]` to treat them as missing."
+    )
+
+
+def _empty_columns(positions: list[int], table: Table) -> list[str]:
+    typed = ", ".join(as_typed(table, position) for position in positions[:20])
+    return [f"Some columns have no value in any row. Add `drop: [{typed}]`."] if positions else []

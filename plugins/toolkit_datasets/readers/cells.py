@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,10 @@ from toolkit_datasets.readers.heading import GAPS
 _BLOCK_BYTES = 2**20
 _BLOCK_BYTES_A_COLUMN = 2**14
 _EXACT_INTEGERS = 2**53
+
+
+class _TextNeeded(Exception):
+    """A column that was parsed as floats has lost digits."""
 
 
 def parse_rows(data: bytes, skip: int, width: int, dialect: Dialect, as_text: Collection[int]) -> Table:
@@ -37,40 +42,56 @@ def parse_rows(data: bytes, skip: int, width: int, dialect: Dialect, as_text: Co
 
 
 def _parse(data: bytes, start: int, width: int, dialect: Dialect, as_text: Collection[int]) -> Table:
-    names = [str(position) for position in range(width)]
     block_size = min(max(_BLOCK_BYTES, width * _BLOCK_BYTES_A_COLUMN), 2**30)
     is_large = len(data) > block_size
-    cells = csv.read_csv(
-        pa.py_buffer(data)[start:],
-        csv.ReadOptions(column_names=names, block_size=block_size, use_threads=is_large),
-        csv.ParseOptions(
-            delimiter=dialect.sep, quote_char=dialect.quote, newlines_in_values=dialect.quote.encode() in data
-        ),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
-    refuse_dense(cells.num_rows, width, "The table")
-    columns = _without_blank_rows(cells).columns
-    X = np.empty((len(columns[0]), width), order="F")
-    del cells
+
+    def read(end: int, numeric: Collection[int] = ()) -> list[Any]:
+        """The columns of the rows before `end`: as floats if they are in `numeric`, and otherwise as text."""
+        types = {str(at): pa.float64() if at in numeric else pa.string() for at in range(width)}
+        # Looking for line ends within quotes takes a pass over the file, which a quoted header does not call for.
+        has_quotes = data.find(dialect.quote.encode(), start, end) >= 0
+        cells = csv.read_csv(
+            pa.py_buffer(data)[start:end],
+            csv.ReadOptions(column_names=list(types), block_size=block_size, use_threads=is_large),
+            csv.ParseOptions(delimiter=dialect.sep, quote_char=dialect.quote, newlines_in_values=has_quotes),
+            csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
+            ),
+        )
+        refuse_dense(cells.num_rows, width, "The table")
+        return _without_blank_rows(cells).columns
+
+    if is_large and _is_plain(dialect):
+        # It saves a third of the time to parse as floats the columns that start with plain numbers.
+        # If one of them later holds anything else, its text is needed after all.
+        with suppress(pa.ArrowInvalid, _TextNeeded):
+            head = read(max(start, data.rfind(b"\n", start, start + block_size)))
+            numeric = {at for at, cells in enumerate(head) if at not in as_text and _cast(cells) is not None}
+            return _as_table(read(len(data), numeric), dialect, as_text, is_large)
+    return _as_table(read(len(data)), dialect, as_text, is_large)
+
+
+def _as_table(columns: list[Any], dialect: Dialect, as_text: Collection[int], use_threads: bool) -> Table:
+    """It empties `columns` as it goes, so that their memory is freed."""
+    X = np.empty((len(columns[0]), len(columns)), order="F")
 
     def convert(position: int) -> list[str] | None:
-        # Each column's text is let go as soon as it is converted.
         column, columns[position] = columns[position], None
-        values = None if position in as_text else _as_numbers(column, dialect)
-        if values is not None:
-            X[:, position] = values
-            return None
+        numbers = None if position in as_text else _as_numbers(column, dialect)
+        if numbers is not None:
+            X[:, position] = _to_numpy(numbers)
+            # Long numbers stay text for now: they may be ids, which differ in digits that a float lacks.
+            extremes = [each.reduce(X[:, position], initial=0) for each in (np.fmin, np.fmax)]
+            if np.abs(extremes).max() < _EXACT_INTEGERS:
+                return None
+        if column.type != pa.string():
+            raise _TextNeeded
         encoded = column.dictionary_encode().combine_chunks()
-        X[:, position] = _to_numpy(encoded.indices.cast(pa.float64()))
+        X[:, position] = _to_numpy(pa.chunked_array([encoded.indices.cast(pa.float64())]))
         return encoded.dictionary.to_pylist()
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        texts = list((pool.map if is_large else map)(convert, range(width)))
+        texts = list((pool.map if use_threads else map)(convert, range(len(columns))))
     pa.default_memory_pool().release_unused()
     return Table(X, texts={position: each for position, each in enumerate(texts) if each is not None})
 
@@ -79,17 +100,22 @@ def _without_blank_rows(cells: Any) -> Any:
     """Spreadsheets save a blank row as a row of empty cells."""
     is_blank = None
     for column in cells.columns:
-        is_empty = compute.or_kleene(compute.is_null(column), compute.utf8_is_space(column))
+        is_empty = compute.is_null(column)
+        if column.type == pa.string():
+            is_empty = compute.or_kleene(is_empty, compute.utf8_is_space(column))
         is_blank = is_empty if is_blank is None else compute.and_(is_blank, is_empty)
         if not compute.any(is_blank).as_py():
             return cells
     return cells.filter(compute.invert(is_blank))
 
 
-def _as_numbers(column: Any, dialect: Dialect) -> np.ndarray | None:
-    """The cells as numbers, or None if one of them is a word."""
-    is_plain = dialect.decimal == "." and dialect.thousands is None
-    numbers = _cast(column) if is_plain else None
+def _is_plain(dialect: Dialect) -> bool:
+    return dialect.decimal == "." and dialect.thousands is None
+
+
+def _as_numbers(column: Any, dialect: Dialect) -> Any:
+    """The cells as floats, or None if one of them is a word."""
+    numbers = _cast(column) if _is_plain(dialect) else None
     if numbers is None:
         column = compute.ascii_trim_whitespace(column)
         if dialect.thousands is not None:
@@ -102,11 +128,7 @@ def _as_numbers(column: Any, dialect: Dialect) -> np.ndarray | None:
             column = compute.replace_substring(column, dialect.decimal, ".")
         is_gap = compute.is_in(column, pa.array([*GAPS, *NOT_A_NUMBER]))
         numbers = _cast(compute.if_else(is_gap, None, column))
-    if numbers is None:
-        return None
-    values = _to_numpy(numbers.combine_chunks())
-    # Long numbers stay text for now: they may be ids, which differ in digits that a float lacks.
-    return None if (np.abs(values) >= _EXACT_INTEGERS).any() else values
+    return numbers
 
 
 def _cast(column: Any) -> Any:
@@ -119,7 +141,7 @@ def _cast(column: Any) -> Any:
 
 def _to_numpy(numbers: Any) -> np.ndarray:
     """A gap becomes NaN. `to_numpy` imports pandas, which is slow, so a column without gaps avoids it."""
-    return numbers.to_numpy(zero_copy_only=False) if numbers.null_count else np.from_dlpack(numbers)
+    return numbers.to_numpy() if numbers.null_count else np.from_dlpack(numbers.combine_chunks())
 
 
 def _all_texts(table: Table) -> Iterator[str]:
