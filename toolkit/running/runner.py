@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from toolkit.running.publishing import Published
     from toolkit.running.workload import Workload
 
-HEAD_START_WORKERS = 2
 Folder = str | os.PathLike[str]
 
 
@@ -89,13 +88,17 @@ class Comparison:
         self, jobs: int | None, fresh: bool, scheduler: str | None, keep_worker: bool = False
     ) -> Published:
         with contextlib.closing(self._executor(jobs, scheduler, keep_worker)) as executor:
-            if not scheduler and (fresh or not (self.folder / FILE_NAME).exists()):
-                # There is sure to be work, so the workers may as well import while the plan is made.
-                executor.prepare([], HEAD_START_WORKERS)
+            # Where there is sure to be work, a worker loads its libraries while this process loads its own,
+            # and a second one while the plan is made.
+            starts_early = not scheduler and (fresh or not (self.folder / FILE_NAME).exists())
+            if starts_early:
+                executor.prepare([], 1)
             from toolkit.running.filling import fill_store
             from toolkit.running.publishing import publish
             from toolkit.store.folder import claim, replacement_note
 
+            if starts_early:
+                executor.prepare([], 2)
             plan = self._plan()
             with claim(self.folder) as store:
                 if note := replacement_note(store, plan.study):

@@ -162,8 +162,10 @@ def _shared_kernels(
         pairs = (
             _squared_distances(train, test) if radial else _inner_products(np.vstack([train, test]), train)
         )
+        # Fresh memory is slow to touch, so each kernel takes the place of the one before.
+        kernel = np.empty_like(pairs)
         for settings, group in group_by(family, settings_of).items():
-            yield _kernel(pairs, *settings), group
+            yield _kernel(pairs, *settings, out=kernel), group
 
 
 def _named_gammas(X: Any) -> dict[Any, float]:
@@ -187,34 +189,32 @@ def _inner_products(rows: np.ndarray, train: np.ndarray) -> np.ndarray:
 
 def _squared_distances(train: np.ndarray, test: np.ndarray) -> np.ndarray:
     """To the training rows: from themselves by inner products, then from the test rows by differences."""
-    products = np.empty((len(train), len(train)))
+    distances = np.empty((len(train) + len(test), len(train)))
+    squares = np.vecdot(train, train)
     # The matrix is symmetric to the last digit, so each block of rows is computed only up to the diagonal.
     for start in range(0, len(train), 64):
-        block = _inner_products(train[start : start + 64], train[: start + 64])
-        products[start : start + 64, : start + 64], products[: start + 64, start : start + 64] = (
-            block,
-            block.T,
-        )
-    squares = products.diagonal()
-    distances = np.empty((len(train) + len(test), len(train)))
-    np.add.outer(squares, squares, out=distances[: len(train)])
-    distances[: len(train)] -= 2 * products
+        rows, columns = slice(start, min(start + 64, len(train))), slice(min(start + 64, len(train)))
+        products = _inner_products(train[rows], train[columns])
+        block = np.add.outer(squares[rows], squares[columns]) - 2 * products
+        distances[rows, columns], distances[columns, rows] = block, block.T
     for row, sample in enumerate(test, start=len(train)):
         differences = sample - train
         distances[row] = np.vecdot(differences, differences)
     return distances
 
 
-def _kernel(pairs: np.ndarray, kernel: str, gamma: float, degree: int, coef0: float) -> np.ndarray:
+def _kernel(
+    pairs: np.ndarray, kernel: str, gamma: float, degree: int, coef0: float, out: np.ndarray
+) -> np.ndarray:
     if kernel == "linear":
         return pairs
     if kernel == "rbf":
-        exponents = -gamma * pairs
-        return np.exp(exponents, out=exponents)
+        return np.exp(np.multiply(-gamma, pairs, out=out), out=out)
     base = gamma * pairs + coef0
     if kernel == "sigmoid":
-        return np.tanh(base, out=base)
-    power = np.ones_like(base)
+        return np.tanh(base, out=out)
+    power = out
+    power[:] = 1
     while degree:
         if degree % 2:
             power *= base
