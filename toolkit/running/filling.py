@@ -1,22 +1,19 @@
 """Bring a store up to date with a plan."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from toolkit.code.reads import CHANGED
 from toolkit.code.reference import Code
-from toolkit.evaluation.cell import Cell, Machine, Outcome, Repeat
+from toolkit.evaluation.cell import Cell, Machine, Outcome
 from toolkit.evaluation.evaluate import LONG_FIT_SECONDS
 from toolkit.execution.executor import Executor
-from toolkit.execution.slot import process_key
-from toolkit.planning.plan import Block, Choices, Plan
-from toolkit.running.forecast import Forecast, size_of
-from toolkit.running.progress import Progress, announce
+from toolkit.planning.plan import Choices, Plan
+from toolkit.running.passes import Pass
+from toolkit.running.progress import announce
 from toolkit.running.refits import Finding, Sample, examine, refit
-from toolkit.store.database import PlannedSplit, Store
-
-Place = tuple[int, int]
-"""The positions of a task and a classifier."""
+from toolkit.store.database import Store
 
 _KEEPS_STATE = (
     "it gave other answers in a new process, so it carries state between fits, or something that it reads changed "
@@ -147,8 +144,14 @@ class _Filler:
             for block in self._plan.blocks(self._choices()):
                 yield from ((classifier, block.cells[classifier]) for classifier in classifiers)
 
-    def _forget_unplanned(self, classifiers: set[int]) -> None:
-        """Their cells of earlier configs are stale too, and would return beside new ones if such a config did."""
+    def _forget_related(self, classifiers: set[int]) -> None:
+        """Drop the cells that are stale together with these classifiers' planned ones."""
+        # The fits at chosen grid points go now, since the second pass may be reached by a run without --fresh.
+        tasks = (
+            replace(task, recipes=tuple(task.recipes[k] for k in classifiers)) for task in self._plan.tasks
+        )
+        self._store.forget(replace(self._plan, tasks=tuple(tasks)).choosable_keys())
+        # The cells of earlier configs would return beside new ones if such a config were run again.
         recipes = (task.recipes[classifier] for task in self._plan.tasks for classifier in classifiers)
         identities = {code.identity for recipe in recipes for code in recipe.codes if code.is_editable}
         if keys := set(self._store.keys_using(identities)):
@@ -160,77 +163,25 @@ class _Filler:
         return self._plan.choose(self._store.array, give_up=lambda keys, why: None)
 
     def _run_pass(self, choices: Choices, classifiers: set[int], redo: set[int], isolate: bool) -> None:
-        plan, store, forecast = self._plan, self._store, Forecast()
-
-        def own_cells(block: Block) -> dict[int, Cell]:
-            """The cells that belong to this pass, each once, by their classifiers."""
-            wanted = (
-                each for each in sorted(classifiers, reverse=True) if block.search_keys[each] or not choices
-            )
-            return {
-                each: block.cells[each] for each in sorted({block.cells[k].key: k for k in wanted}.values())
-            }
-
-        n_cells = n_missing = 0
-        firsts: dict[Place, Cell] = {}
-        with store.transaction():
-            store.begin_plan(plan.study)
+        work = Pass(self._plan, self._store, choices, classifiers)
+        with self._store.transaction():
             if redo:
-                # Now, since the run that reaches the second pass may be a resumption without --fresh.
-                tasks = (replace(task, recipes=tuple(task.recipes[k] for k in redo)) for task in plan.tasks)
-                store.forget(replace(plan, tasks=tuple(tasks)).choosable_keys())
-                self._forget_unplanned(redo)
-            for block in plan.blocks(choices):
-                store.add_to_plan(_as_row(block))
-                cells, task = own_cells(block), plan.study.tasks[block.task]
-                missing = {k: cell for k, cell in cells.items() if k in redo or not store.holds(cell)}
-                store.forget(cell.key for cell in missing.values())
-                n_cells, n_missing = n_cells + len(cells), n_missing + len(missing)
-                for k, cell in missing.items():
-                    firsts.setdefault((block.task, k), cell)
-                    name = f"{task.contestants[k].name} on {task.dataset}"
-                    forecast.expect(
-                        cell, (block.task, k), name, 1 if choices else plan.tasks[block.task].fits[k]
-                    )
-            if n_missing:
+                self._forget_related(redo)
+            work.record_plan(redo)
+            if work.n_missing:
                 # Within the transaction, so that a refusal leaves the last run's plan and cells as they were.
-                self._executor.prepare(self._codes, n_missing)
-
-        handed_out: dict[str, int] = {}
-        not_held: set[str] = set()
-
-        def missing_blocks() -> Iterator[list[Cell]]:
-            for places in _in_running_order(firsts, lambda: plan.blocks(choices), own_cells):
-                cells = []
-                for place, cell in places.items():
-                    if cell.key not in handed_out and cell.key not in not_held and not store.holds(cell):
-                        handed_out[cell.key] = place[1]
-                        forecast.hand_out(cell, place)
-                        cells.append(Repeat.of(cell, None, new_process=True) if isolate else cell)
-                if cells:
-                    yield cells
-
-        with Progress(
-            "Best grid points" if choices else "Run", n_cells, n_cells - n_missing, forecast
-        ) as progress:
-            to_refit: list[tuple[Sample, Machine]] = []
-            for cell, outcome, machine in (
-                self._executor.run(missing_blocks(), progress.watch) if firsts else ()
-            ):
-                progress.count(cell, outcome)
-                sample = Sample(handed_out[cell.key], cell, outcome)
-                if isolate and outcome.y_pred is not None:
+                self._executor.prepare(self._codes, work.n_missing)
+        to_refit: list[tuple[Sample, Machine]] = []
+        with closing(work.run(self._executor, isolate)) as ended:
+            for sample, machine in ended:
+                if isolate and sample.outcome.y_pred is not None:
                     to_refit.append((sample, machine))
-                    continue
-                self._put(sample, machine)
-                # The store may not hold these, yet the second round must not hand them out again.
-                if outcome.status != "ok" or outcome.files_read:
-                    not_held.add(cell.key)
-                del handed_out[cell.key]
-            # The search and the warm-up came before these cells' final fits, and may have left state behind.
-            refits = refit([sample for sample, _ in to_refit], self._executor, new_process=True)
-            for (sample, machine), outcome in zip(to_refit, refits, strict=True):
-                self._put(replace(sample, outcome=_with_answers(sample.outcome, outcome)), machine)
+                else:
+                    self._put(sample, machine)
+        # The search and the warm-up came before these cells' final fits, and may have left state behind.
+        refits = refit([sample for sample, _ in to_refit], self._executor, new_process=True)
+        for (sample, machine), outcome in zip(to_refit, refits, strict=True):
+            self._put(replace(sample, outcome=_with_answers(sample.outcome, outcome)), machine)
 
     def _put(self, sample: Sample, machine: Machine) -> None:
         outcome = sample.outcome
@@ -241,30 +192,6 @@ class _Filler:
             trace.reads.update(outcome.files_read.items())
             if outcome.earlier_cells >= trace.last.outcome.earlier_cells:
                 trace.last = sample
-
-
-def _in_running_order(
-    firsts: dict[Place, Cell],
-    blocks: Callable[[], Iterator[Block]],
-    own_cells: Callable[[Block], dict[int, Cell]],
-) -> Iterator[dict[Place, Cell]]:
-    """One cell of each classifier on each task, the largest first, and then the rest.
-
-    Those first cells show how much time and memory the others need. In both rounds, the cells that may share a
-    process come together, so that a worker seldom has to start a new one.
-    """
-    groups: dict[str, dict[Place, Cell]] = {}
-    for place, cell in sorted(firsts.items(), key=lambda item: -size_of(item[1])):
-        groups.setdefault(process_key(cell.recipe), {})[place] = cell
-    for group in groups.values():
-        by_task: dict[int, dict[Place, Cell]] = {}
-        for place, cell in group.items():
-            by_task.setdefault(place[0], {})[place] = cell
-        yield from by_task.values()
-    # The last group of the first round goes on in the processes that it has.
-    for group in reversed(groups.values()):
-        for block in blocks():
-            yield {(block.task, k): cell for k, cell in own_cells(block).items() if (block.task, k) in group}
 
 
 def _has_two_versions(reads: set[tuple[str, str | None]]) -> bool:
@@ -281,11 +208,3 @@ def _with_answers(outcome: Outcome, refitted: Outcome) -> Outcome:
         probabilities=refitted.probabilities,
         warnings=outcome.warnings | {f"UserWarning: {_KEEPS_STATE}": 1},
     )
-
-
-def _as_row(block: Block) -> PlannedSplit:
-    first = block.cells[0]
-    cells = [(cell.key, search_key) for cell, search_key in zip(block.cells, block.search_keys, strict=True)]
-    test = first.split.test
-    groups = None if first.dataset.groups is None else first.dataset.groups[test]
-    return PlannedSplit(block.task, block.split, first.split_key, test, first.dataset.y[test], cells, groups)

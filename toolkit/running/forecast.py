@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from toolkit.evaluation.cell import Cell, Outcome
 from toolkit.execution.executor import Activity
 
+Place = tuple[int, int]
+"""The positions of a task and a classifier."""
+
 LEAST_SHARE = 0.05
 """No estimate is given before this much of the work is done."""
 LEAST_CELL_SHARE = 0.08
@@ -32,18 +35,18 @@ class _Series:
 
 class Forecast:
     def __init__(self) -> None:
-        self._series: dict[tuple[int, int], _Series] = {}
+        self._series: dict[Place, _Series] = {}
         self._started: dict[str, _Series] = {}
         self._worked = 0.0
         self._history: deque[tuple[float, float]] = deque()
 
-    def expect(self, cell: Cell, place: tuple[int, int], name: str, fits: int) -> None:
-        """Count a cell that is to be run. `place` holds the positions of its task and its classifier."""
+    def expect(self, cell: Cell, place: Place, name: str, fits: int) -> None:
+        """Count a cell that is to be run."""
         if place not in self._series:
             self._series[place] = _Series(name, place[1], size_of(cell), fits)
         self._series[place].left += 1
 
-    def hand_out(self, cell: Cell, place: tuple[int, int]) -> None:
+    def hand_out(self, cell: Cell, place: Place) -> None:
         self._started[cell.key] = self._series[place]
 
     def name(self, cell: Cell) -> str:
