@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,14 @@ from toolkit.code.reference import Code, Resolver
 from toolkit.config.model import is_object
 from toolkit.config.written import as_written
 from toolkit.errors import InputError, Key, one_line
-from toolkit.evaluation.blueprint import Blueprint, Loader, arguments_of
+from toolkit.evaluation.blueprint import Blueprint, Loader, arguments_of, blueprints_in
 from toolkit.evaluation.workbench import loaded
 from toolkit.plugin.registry import Catalogue, Registry
+
+
+def is_name(use: Any) -> bool:
+    """True for a registered name, and False for an import string or an object."""
+    return isinstance(use, str) and ":" not in use
 
 
 class Codebook:
@@ -66,8 +71,9 @@ class Codebook:
     def using(self, code: Code) -> contextlib.AbstractContextManager[Any]:
         return self._openers[code.identity]()
 
-    def loaded(self, codes: Sequence[Code]) -> contextlib.AbstractContextManager[Loader]:
-        return loaded(self, codes)
+    def loaded(self, blueprint: Blueprint, *values: Any) -> contextlib.AbstractContextManager[Loader]:
+        """Load the blueprint's code, with that of every blueprint in its parameters or in `values`."""
+        return loaded(self, [blueprint.code, *(each.code for each in blueprints_in([blueprint, values]))])
 
     def plugin_class(self, catalogue: Catalogue, name: str, base: type) -> tuple[Code, Any]:
         """The class that a registered protocol, condition or search names."""
@@ -105,7 +111,7 @@ class Codebook:
             raise InputError(f"expected a name, or 'module:Class', not {use!r}.", ("use",))
         if not isinstance(params, dict):
             raise InputError(f"expected keys and values, such as {{C: 1}}, not {params!r}.", ("params",))
-        if isinstance(use, str) and ":" not in use:
+        if is_name(use):
             is_step = use in self.registry.steps and use not in self.registry.classifiers
             spec = self.spec(self.registry.steps if is_step else self.registry.classifiers, use)
             use, params = spec.reference, {**getattr(spec, "params", {}), **params}

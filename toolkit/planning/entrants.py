@@ -11,11 +11,11 @@ from toolkit.config.grids import count_candidates
 from toolkit.config.model import ClassifierEntry
 from toolkit.config.written import as_written
 from toolkit.errors import InputError, one_line
-from toolkit.evaluation.blueprint import Blueprint, arguments_of, blueprints_in
+from toolkit.evaluation.blueprint import Blueprint, arguments_of
 from toolkit.evaluation.cell import PREPROCESS
 from toolkit.evaluation.estimators import input_tags
 from toolkit.evaluation.sharing import defining_class
-from toolkit.planning.codebook import Codebook, at_key
+from toolkit.planning.codebook import Codebook, at_key, is_name
 from toolkit.planning.parameters import require_methods, try_parameters, unknown_keywords
 from toolkit.planning.steps import StepList, read_steps
 from toolkit.plugin.registry import Registry
@@ -92,7 +92,7 @@ def default_grids(
 
 def resolve_classifier(entry: ClassifierEntry, codebook: Codebook) -> Entrant:
     use, classifiers = entry.use, codebook.registry.classifiers
-    is_registered = isinstance(use, str) and ":" not in use
+    is_registered = is_name(use)
     spec = codebook.spec(classifiers, use) if is_registered else ClassifierSpec(entry.label, _describe(use))
     code = codebook.code(spec.estimator if is_registered else use)
     with at_key(("preprocess",)):
@@ -137,9 +137,7 @@ def _read_grids(grids: Grids, codebook: Codebook) -> Grids:
 
 def _examples(blueprint: Blueprint, grids: Grids, codebook: Codebook) -> list[Any]:
     grids = [{name: values for name, values in grid.items() if name != PREPROCESS} for grid in grids]
-    with codebook.loaded(
-        [blueprint.code, *(each.code for each in blueprints_in([blueprint, grids]))]
-    ) as load:
+    with codebook.loaded(blueprint, grids) as load:
         return try_parameters(blueprint, grids, load)
 
 

@@ -13,9 +13,9 @@ from toolkit.config.model import MetricEntry
 from toolkit.config.written import as_written
 from toolkit.data.dataset import Dataset
 from toolkit.errors import InputError, one_line
-from toolkit.evaluation.blueprint import Blueprint, arguments_of, blueprints_in
+from toolkit.evaluation.blueprint import Blueprint, arguments_of
 from toolkit.metrics.scoring import Prediction, Scorer, describe_metric, needs_labels
-from toolkit.planning.codebook import Codebook
+from toolkit.planning.codebook import Codebook, is_name
 from toolkit.plugin.specs import MetricSpec, Needs
 from toolkit.store.keys import canonical
 from toolkit.study import MetricInfo
@@ -32,12 +32,12 @@ class Metric:
 
 
 def read_metric(entry: MetricEntry, datasets: list[Dataset], codebook: Codebook) -> Metric:
-    is_name = _is_name(entry.use)
-    spec = codebook.spec(codebook.registry.metrics, entry.use) if is_name else None
-    is_registered = is_name and entry.model_fields_set == {"use"}
+    is_named = is_name(entry.use)
+    spec = codebook.spec(codebook.registry.metrics, entry.use) if is_named else None
+    is_registered = is_named and entry.model_fields_set == {"use"}
     code = codebook.code(spec.function if spec else entry.use)
     blueprint = Blueprint(code, codebook.value(entry.params, "params"), is_value=True)
-    with codebook.loaded([each.code for each in blueprints_in(blueprint)]) as load:
+    with codebook.loaded(blueprint) as load:
         if not callable(load(code)):
             raise InputError(
                 f"{as_written(entry.use)} is not a function of the true and the predicted labels."
@@ -54,7 +54,7 @@ def read_metric(entry: MetricEntry, datasets: list[Dataset], codebook: Codebook)
         metric = Metric(
             entry, replace(info, registered=is_registered, identity=identity), blueprint, function
         )
-        if is_name or entry.higher_is_better is not None or not datasets:
+        if is_named or entry.higher_is_better is not None or not datasets:
             return metric
         wrong, right = _try(scorer_for(metric, datasets[0]), len(datasets[0].classes))
     if not (wrong < right or wrong > right):
@@ -62,10 +62,6 @@ def read_metric(entry: MetricEntry, datasets: list[Dataset], codebook: Codebook)
             f"it is not clear which way {info.name} runs. Add `higher_is_better: true` or `false`."
         )
     return replace(metric, info=replace(metric.info, higher_is_better=right > wrong))
-
-
-def _is_name(use: Any) -> bool:
-    return isinstance(use, str) and ":" not in use
 
 
 def _own_spec(entry: MetricEntry, base: MetricSpec | None, function: Any) -> MetricSpec:
@@ -110,7 +106,7 @@ def scorer_for(metric: Metric, dataset: Dataset) -> Scorer:
             f"{quoted(dataset.classes)}."
         )
     by_position = Scorer(info, metric.function, dataset.positive)
-    if _is_name(metric.entry.use):
+    if is_name(metric.entry.use):
         return by_position
     forms = {"positions": by_position, "own": replace(by_position, own_labels=dataset.labels)}
     values, errors = {}, []

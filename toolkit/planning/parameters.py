@@ -39,8 +39,8 @@ def try_parameters(
 
 
 def require_methods(estimator: Any, *methods: str) -> None:
-    # The class is asked too, since a wrapper's methods may only appear once it is fitted.
-    if lacking := [name for name in (*methods, "get_params") if not (hasattr(type(estimator), name))]:
+    # The class is asked, since a wrapper's methods may only appear once it is fitted.
+    if lacking := [name for name in (*methods, "get_params") if not hasattr(type(estimator), name)]:
         raise InputError(
             f"{type(estimator).__name__} has no {', '.join(lacking)}. It needs {' and '.join(methods)}, and must "
             "inherit from sklearn.base.BaseEstimator.",

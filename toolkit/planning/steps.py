@@ -6,9 +6,9 @@ from typing import Any
 from toolkit.config.model import RAW, is_object, name_of
 from toolkit.config.written import as_written
 from toolkit.errors import InputError
-from toolkit.evaluation.blueprint import Blueprint, arguments_of, blueprints_in
+from toolkit.evaluation.blueprint import Blueprint, arguments_of
 from toolkit.evaluation.preprocessing import is_sampler
-from toolkit.planning.codebook import Codebook, at_key
+from toolkit.planning.codebook import Codebook, at_key, is_name
 from toolkit.planning.parameters import require_methods, try_parameters
 
 _FORMS = "write a step as minmax, {pca: 0.98} or {use: 'module:Class', params: {...}}."
@@ -43,7 +43,7 @@ def read_steps(written: Any, codebook: Codebook) -> StepList:
 
 def _read_step(entry: Any, codebook: Codebook) -> Step:
     use, params, shorthand = _parse(entry, codebook)
-    is_registered = isinstance(use, str) and ":" not in use
+    is_registered = is_name(use)
     code = codebook.code(codebook.spec(codebook.registry.steps, use).step if is_registered else use)
     arguments = [
         *map(repr, as_written(shorthand)),
@@ -63,7 +63,7 @@ def _read_step(entry: Any, codebook: Codebook) -> Step:
         ):
             raise InputError(f"the step {use} needs its {first.name}. Write {{{use}: VALUE}}.")
     blueprint = Blueprint(code, codebook.value(params, "params"))
-    with codebook.loaded([each.code for each in blueprints_in(blueprint)]) as load:
+    with codebook.loaded(blueprint) as load:
         [example] = try_parameters(blueprint, [{}], load)
         require_methods(example, *(["fit_resample"] if is_sampler(example) else ["fit", "transform"]))
     name = as_written(use) if is_object(use) else name_of(use)

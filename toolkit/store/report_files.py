@@ -70,7 +70,7 @@ def write_report(
         Created if need be. It needs no store.
     files : iterable of (str, bytes)
         Each file's path within the folder, and its content.
-    tell : callable
+    announce : callable
         Takes a message for the user.
     stamp : str
         Identifies what the report was made from, for `report_is_current`.

@@ -165,7 +165,7 @@ def _shared_kernels(
         # Fresh memory is slow to touch, so each kernel takes the place of the one before.
         kernel = np.empty_like(pairs)
         for settings, group in group_by(family, settings_of).items():
-            yield _kernel(pairs, *settings, out=kernel), group
+            yield _kernel(kernel, pairs, *settings), group
 
 
 def _named_gammas(X: Any) -> dict[Any, float]:
@@ -204,7 +204,7 @@ def _squared_distances(train: np.ndarray, test: np.ndarray) -> np.ndarray:
 
 
 def _kernel(
-    pairs: np.ndarray, kernel: str, gamma: float, degree: int, coef0: float, out: np.ndarray
+    out: np.ndarray, pairs: np.ndarray, kernel: str, gamma: float, degree: int, coef0: float
 ) -> np.ndarray:
     if kernel == "linear":
         return pairs
