@@ -110,7 +110,8 @@ class Project:
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     def csv(self, name="results.csv", out=None):
-        return pd.read_csv((out or self.out) / name, float_precision="round_trip")
+        # Before pandas 3.1, the default engine may change the last digit of a number.
+        return pd.read_csv((out or self.out) / name, engine="pyarrow")
 
 
 @pytest.fixture(scope="session")
