@@ -9,9 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from toolkit.analysis.model import Analysis, Series
+from toolkit.study import DatasetInfo
 
 Curve = tuple[np.ndarray, np.ndarray]
 _POINTS = np.linspace(0, 1, 201)
+
+
+def positive_class(dataset: DatasetInfo) -> int:
+    """The dataset's positive class, or else the second of the two."""
+    return 1 if dataset.positive is None else dataset.positive
 
 
 def roc_curve(analysis: Analysis, series: Series) -> Curve | None:
@@ -37,7 +43,7 @@ def _positives_by_threshold(analysis: Analysis, series: Series) -> Iterator[Curv
     result = next(each for each in analysis.tasks if (each.task.dataset, each.task.partition) == series[:2])
     if len(result.dataset.classes) != 2 or not result.finished[analysis.study.classifiers.index(series[2])]:
         return
-    positive = 1 if result.dataset.positive is None else result.dataset.positive
+    positive = positive_class(result.dataset)
     cells = analysis.predictions(series)
     splits = [
         (cell.y_true == positive, cell.scores[:, positive]) for cell in cells if cell.scores is not None

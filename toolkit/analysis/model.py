@@ -171,7 +171,6 @@ class TaskResult:
     seconds: np.ndarray
     """The published time of fit plus predict."""
     tune_seconds: np.ndarray
-    cpu_seconds: np.ndarray
     params: np.ndarray
     """The chosen grid points as JSON."""
     confusion: tuple[np.ndarray | None, ...]
@@ -185,6 +184,8 @@ class TaskResult:
     """Equal keys mean the same data, and the same training, labelled and test rows."""
     conditions: tuple[tuple[Conditions, ...], ...]
     """For each classifier, the circumstances under which its ok cells were timed."""
+    has_all_classes: np.ndarray
+    """For each split, whether it tests every class that any split tests."""
     repeated_splits: int = 0
     """Splits that were copies of others. They are left out of all the above, and of `task.n_splits`."""
 

@@ -188,12 +188,12 @@ def summarise_task(
         failed=np.array([[cell.status in ("error", "timeout") for cell in own] for own in cells]),
         seconds=(times["fit_seconds"] + times["predict_seconds"])[block],
         tune_seconds=times["tune_seconds"][block],
-        cpu_seconds=times["cpu_seconds"][block],
         params=np.array([[cell.params or "{}" for cell in own] for own in cells], object),
         confusion=tuple(_confusion(own, len(classes)) for own in answers),
         only_class=tuple(_only_class(own, classes) if len(own) == task.n_splits else None for own in answers),
         split_keys=tuple(stored.keys.splits[split] for split in stored.distinct),
         conditions=tuple(count_conditions(own) for own in cells),
+        has_all_classes=stored.layout.has_all_classes,
         repeated_splits=len(stored.keys.splits) - task.n_splits,
     )
 

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib
@@ -136,3 +137,13 @@ def test_a_reader_sees_exactly_whom_a_bar_joins(reference, seed):
             block for block in report.blocks if getattr(block, "header", None) and "ranks" in block.name
         )
         assert joined == [{row[0].text for row in table.rows if not row[1].mark}]
+
+
+@pytest.mark.parametrize("alone", [{}, {"kernel": ["linear"]}])
+def test_sensitivity_shows_the_varied_grid_when_a_lone_point_is_best(read, alone):
+    reading = read()
+    candidates = [{"C": 1}, {"C": 2}, {name: values[0] for name, values in alone.items()}]
+    seen = replace(reading.analysis.validation(("wine", "all", "svm")), candidates=candidates)
+    report = type(reading)(replace(reading.analysis, validation=lambda series: seen)).report
+    line = figures(report)["sensitivity-svm-wine"].axes[0].lines[0]
+    np.testing.assert_allclose(line.get_data(), [[1, 2], [60, 72]])

@@ -322,3 +322,43 @@ def test_the_notes_on_a_dropped_dataset_go_with_it(read):
     )
     caveats = type(reading)(replace(reading.analysis, dropped=("iris",))).prose("Caveats")
     assert "wine: odd." in caveats and caveats.count("iris") == 1
+
+
+def test_the_smallest_gap_is_not_told_of_datasets_where_nothing_was_tested(read, noisy):
+    reading = read("ab", "vwxyz", reference="a", outcome=lambda *at: noisy(*at) if at[0] or at[2] else None)
+    conclusion = reading.prose("Conclusion")
+    assert "Where none was detected, the smallest gap" in conclusion
+    assert conclusion.endswith("Nothing was tested on 1 dataset where a has no score.")
+
+
+def test_folds_that_have_every_class_are_not_said_to_lack_one(read):
+    reading = read(metrics=("gmean",), task={"always_pooled": True})
+    assert "because the protocol pools its folds: G-mean on wine." in reading.prose("Caveats")
+    assert "Since the protocol pools its folds, we computed G-mean" in reading.prose("Methods")
+    assert "lack" not in reading.prose("Caveats") + reading.prose("Methods")
+
+
+def test_each_metric_is_named_with_only_its_own_datasets(read):
+    y, tests = (np.arange(60) < 3).astype(int), [np.arange(fold, 60, 5) for fold in range(5)]
+    reading = read(datasets="xy", y=y, tests=tests, metrics=("gmean", "f1"))
+    x, other = reading.analysis.tasks
+    metrics = other.metrics | {"f1": replace(other.metrics["f1"], averaging="splits")}
+    reading = type(reading)(replace(reading.analysis, tasks=(x, replace(other, metrics=metrics))))
+    assert "a class: G-mean on x and y, and F1 on x." in reading.prose("Caveats")
+    assert "computed G-mean on each dataset, and F1 on x from" in reading.prose("Methods")
+
+
+@pytest.mark.parametrize(
+    ("tests", "words"),
+    [
+        ([[0, 3], [1, 4], [2, 5]], "wine, averaged over the splits."),
+        ([[0, 3], [1, 4], [2], [5]], "wine, averaged over the splits that test both classes."),
+        ([[row] for row in range(6)], "wine, from the pooled scores of all splits."),
+        ([[0, 3]], "wine."),
+    ],
+)
+def test_the_caption_of_a_roc_curve_says_how_it_was_made(read, tests, words):
+    blocks = read(y=np.arange(6) // 3, tests=tests).report.blocks
+    captions = [block.caption for block in blocks if getattr(block, "name", "") in ("roc-wine", "pr-wine")]
+    assert len(captions) == 2
+    assert all(caption.endswith(f"{words} Positive class: b.") for caption in captions)

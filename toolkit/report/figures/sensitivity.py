@@ -1,6 +1,7 @@
 """How the validation score depends on one or two parameters."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +23,10 @@ def draw_sensitivity(
 ) -> None:
     """A line for one parameter and a heat map for two. `rows` says where the candidates were scored."""
     validation = read()
-    if validation is None or np.isnan(validation.scores).all():
+    if validation is None or (best := _best_varied(validation)) is None:
         figure.text(0.5, 0.5, "No validation scores are stored.", ha="center")
         return
-    means = pd.DataFrame(validation.scores).mean().to_numpy() * wording.scale(metric)
-    best = int(np.nanargmax(means if validation.higher_is_better else -means))
-    values, table = slice_through(validation.candidates, means, best)
+    values, table = slice_through(validation.candidates, _means(validation) * wording.scale(metric), best)
     label = f"{rows} {wording.qualified(wording.metric_name(metric), '%' if metric.percent else '')}"
     if len(values) == 1:
         _draw_line(figure, *next(iter(values.items())), table, label)
@@ -40,6 +39,21 @@ def draw_sensitivity(
     _label_categories(axes.xaxis, x_values, 5 if any(isinstance(x, float) for x in x_values) else 7)
     _label_categories(axes.yaxis, y_values, 9)
     figure.colorbar(mesh, label=fold(label, 32))
+
+
+def _means(validation: Validation) -> np.ndarray:
+    """Each candidate's mean over the splits that scored it."""
+    return pd.DataFrame(validation.scores).mean().to_numpy()
+
+
+def _best_varied(validation: Validation) -> int | None:
+    """The best scored candidate that shares its parameters' names with another. A lone point makes no plot."""
+    names = [frozenset(candidate) for candidate in validation.candidates]
+    sizes = Counter(names)
+    means = np.where([sizes[own] > 1 for own in names], _means(validation), np.nan)
+    if np.isnan(means).all():
+        return None
+    return int(np.nanargmax(means if validation.higher_is_better else -means))
 
 
 def slice_through(

@@ -12,7 +12,7 @@ from toolkit.metrics.scoring import needs_labels, needs_probabilities
 from toolkit.report import wording
 from toolkit.report.document import Block, Prominence, Prose
 from toolkit.report.sections import marks
-from toolkit.report.sections.scope import name_flagged
+from toolkit.report.sections.scope import all_results, by_cause_of_pooling, name_flagged, name_results
 from toolkit.report.wording import LISTED, count, listing, task_name
 from toolkit.study import Study
 
@@ -39,16 +39,8 @@ def build(analysis: Analysis) -> Iterator[Block]:
         yield Prose(caveats, warning=True, prominence=Prominence.NOTICE)
 
 
-def all_results(analysis: Analysis) -> list[MetricResult]:
-    return [result for task in analysis.tasks for result in task.metrics.values()]
-
-
 def _scope(study: Study, results: Iterable[MetricResult]) -> str:
-    """Such as "F1 and G-mean on wine and iris"."""
-    metrics, tasks = zip(
-        *((wording.metric_name(r.metric), task_name(study, r.task)) for r in results), strict=True
-    )
-    return f"{listing(dict.fromkeys(metrics))} on {listing(dict.fromkeys(tasks), _PLACES)}"
+    return name_results(study, results, lambda tasks: listing(tasks, _PLACES))
 
 
 def _missing_scores(analysis: Analysis) -> Iterator[str]:
@@ -81,8 +73,9 @@ def _single_class(analysis: Analysis) -> Iterator[str]:
 
 def _pooling(analysis: Analysis) -> Iterator[str]:
     study, results = analysis.study, all_results(analysis)
-    if pooled := [result for result in results if result.pooled]:
-        yield f"Scored on pooled predictions, because a fold lacks a class: {_scope(study, pooled)}."
+    pooled = [result for result in results if result.pooled]
+    for cause, own in by_cause_of_pooling(analysis, lambda result: result.pooled).items():
+        yield f"Scored on pooled predictions, because {cause}: {_scope(study, own)}."
     if ranked := [r for r in pooled if not needs_labels(r.metric) and not needs_probabilities(r.metric)]:
         yield (
             f"Probably too low: {_scope(study, ranked)}. It ranks the scores of different fitted models together, "

@@ -74,7 +74,7 @@ def _one_task(study: Study, result: MetricResult) -> str:
 
 
 def _tally(study: Study, results: Sequence[MetricResult]) -> str:
-    names, metric = study.classifiers, results[0].metric
+    names, metric, reference = study.classifiers, results[0].metric, study.significance.reference
     unit = "dataset" if len(results) == len(study.datasets) else "case"
     if len(names) == 1:
         means = np.array([result.means[0] for result in results if result.anchor is not None])
@@ -90,20 +90,19 @@ def _tally(study: Study, results: Sequence[MetricResult]) -> str:
     standings = np.concatenate([result.standing() for result in results])
     better, level, worse = (int(np.count_nonzero(standings == side)) for side in (-1, 0, 1))
     if total := better + level + worse:
-        reference = study.significance.reference
         titles = " or ".join(dict.fromkeys(result.test.title for result in results))
         sentences.append(
             f"In {count(total, 'comparison')} within {unit}s ({titles}), "
             f"{reference or 'the best classifier of each'} is significantly better in {better:,}"
             f"{f' and worse in {worse:,}' if reference else ''}; no difference was detected in {level:,}."
         )
-    if (reference := study.significance.reference) and (lacking := sum(r.anchor is None for r in results)):
-        sentences.append(f"Nothing was tested on {count(lacking, unit)} where {reference} has no score.")
     if len(gaps := np.concatenate([_undetectable_gaps(result) for result in results])):
         sentences.append(
-            "There, the smallest gap that could have been called significant has a median of "
+            "Where none was detected, the smallest gap that could have been called significant has a median of "
             f"{_span(np.median(gaps, keepdims=True), metric)}."
         )
+    if reference and (lacking := sum(result.anchor is None for result in results)):
+        sentences.append(f"Nothing was tested on {count(lacking, unit)} where {reference} has no score.")
     return " ".join(sentences)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from toolkit.analysis.curves import Curve, pr_curve, roc_curve
+from toolkit.analysis.curves import Curve, positive_class, pr_curve, roc_curve
 from toolkit.analysis.model import Analysis, Series, TaskResult
 from toolkit.report import wording
 from toolkit.report.document import Block, ReportFigure
@@ -115,11 +115,21 @@ def _threshold_figure(
     def curve_of(classifier: str) -> Curve | None:
         return curve(analysis, (data.name, task.task.partition, classifier))
 
-    positive = data.classes[1 if data.positive is None else data.positive]
     return ReportFigure(
         f"{kind}-{data.name}{suffix(study, task.task.partition)}",
-        f"{title} curves on {wording.task_name(study, task.task)}, averaged over the splits. "
-        f"Positive class: {positive}.",
+        f"{title} curves on {wording.task_name(study, task.task)}{_how_combined(task)}. "
+        f"Positive class: {data.classes[positive_class(data)]}.",
         partial(draw_thresholds, curve_of=curve_of, names=study.classifiers, labels=labels, chance=chance),
         partition=wording.partition_name(study, task.task.partition),
     )
+
+
+def _how_combined(task: TaskResult) -> str:
+    """What `toolkit.analysis.curves` does with the splits of this task."""
+    if task.task.n_splits == 1:
+        return ""
+    if task.has_all_classes.all():
+        return ", averaged over the splits"
+    if task.has_all_classes.any():
+        return ", averaged over the splits that test both classes"
+    return ", from the pooled scores of all splits"

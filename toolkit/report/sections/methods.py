@@ -1,14 +1,15 @@
 """A paragraph for a paper's methods section, from which the study could be repeated."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from toolkit.analysis.model import Analysis, MetricResult
 from toolkit.report import wording
 from toolkit.report.document import Block, Prose
 from toolkit.report.sections import marks, rank_wording
-from toolkit.report.sections.caveats import all_results
 from toolkit.report.sections.parameters import describe_values
+from toolkit.report.sections.scope import by_cause_of_pooling, name_results
 from toolkit.report.sections.times import threads_clause
 from toolkit.report.wording import parameter_value
 from toolkit.study import Contestant, Study, Task
@@ -191,22 +192,21 @@ def _tuning(study: Study) -> Iterator[str]:
         yield f"Parameters{where} were chosen by {text}."
 
 
-def _scope(study: Study, results: list[MetricResult]) -> tuple[str, str]:
-    """The metrics and the tasks of some results, each in words."""
-    tasks = dict.fromkeys(wording.task_name(study, result.task) for result in results)
-    where = _all(tasks) if len(tasks) < len(study.tasks) else "each dataset"
-    return _all(wording.metric_name(result.metric) for result in results), where
+def _name_tasks(study: Study, tasks: Sequence[str]) -> str:
+    return _all(tasks) if len(set(tasks)) < len(study.tasks) else "each dataset"
 
 
 def _averaging(analysis: Analysis) -> Iterator[str]:
+    study = analysis.study
     ways = {
-        "repeats": "computed {} on {} from the pooled predictions of each repeat (Forman and Scholz, 2010)",
-        "all_splits": "computed {} on {} from the pooled predictions of all splits",
-        "defined_splits": "averaged {} on {} over only the splits on which it is defined",
+        "repeats": "computed {} from the pooled predictions of each repeat (Forman and Scholz, 2010)",
+        "all_splits": "computed {} from the pooled predictions of all splits",
+        "defined_splits": "averaged {} over only the splits on which it is defined",
     }
-    for averaging, way in ways.items():
-        if results := [result for result in all_results(analysis) if result.averaging == averaging]:
-            yield f"Since some test folds lack a class, we {way.format(*_scope(analysis.study, results))}."
+    for cause, results in by_cause_of_pooling(analysis, lambda result: result.averaging in ways).items():
+        for averaging, way in ways.items():
+            if own := [result for result in results if result.averaging == averaging]:
+                yield f"Since {cause}, we {way.format(name_results(study, own, partial(_name_tasks, study)))}."
 
 
 def _tests(analysis: Analysis) -> Iterator[str]:
@@ -222,7 +222,8 @@ def _tests(analysis: Analysis) -> Iterator[str]:
             )
             groups[result.test.method, metrics].append(result)
     for (method, metrics), results in groups.items():
-        yield f"On {_scope(study, results)[1]} we compared {who} in {metrics} by {method}."
+        where = _name_tasks(study, [wording.task_name(study, result.task) for result in results])
+        yield f"On {where} we compared {who} in {metrics} by {method}."
 
 
 def _ranks(analysis: Analysis) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """The datasets, partitions and classifiers that a block is about."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from toolkit.analysis.model import Analysis, RankResult, TaskResult
+from toolkit.analysis.model import Analysis, MetricResult, RankResult, TaskResult
 from toolkit.report import wording
 from toolkit.report.document import Block, Prose, ReportFigure
 from toolkit.report.wording import LISTED, listing
@@ -56,6 +56,35 @@ def by_dataset(analysis: Analysis) -> dict[str, list[TaskResult]]:
     for task in analysis.tasks:
         tasks[task.task.dataset].append(task)
     return tasks
+
+
+def all_results(analysis: Analysis) -> list[MetricResult]:
+    return [result for task in analysis.tasks for result in task.metrics.values()]
+
+
+def by_cause_of_pooling(
+    analysis: Analysis, is_wanted: Callable[[MetricResult], bool]
+) -> dict[str, list[MetricResult]]:
+    """The wanted results, under the reason why their means are not simply over all splits."""
+    causes: dict[str, list[MetricResult]] = defaultdict(list)
+    for task in analysis.tasks:
+        cause = "the protocol pools its folds" if task.has_all_classes.all() else "a fold lacks a class"
+        for result in filter(is_wanted, task.metrics.values()):
+            causes[cause].append(result)
+    return causes
+
+
+def name_results(
+    study: Study, results: Iterable[MetricResult], name_tasks: Callable[[list[str]], str]
+) -> str:
+    """Such as "F1 and G-mean on wine and iris, and MCC on wine". Only metrics with the same tasks are joined."""
+    tasks: dict[str, list[str]] = defaultdict(list)
+    for result in results:
+        tasks[wording.metric_name(result.metric)].append(wording.task_name(study, result.task))
+    metrics: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for metric, own in tasks.items():
+        metrics[tuple(own)].append(metric)
+    return ", and ".join(f"{listing(names)} on {name_tasks(list(own))}" for own, names in metrics.items())
 
 
 def name_flagged(study: Study, flagged: np.ndarray | Sequence[Sequence[bool] | np.ndarray]) -> str:
