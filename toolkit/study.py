@@ -24,6 +24,12 @@ class MetricInfo:
     identity: str = ""
     """Changes whenever its code or its parameters do."""
 
+    @property
+    def definition(self) -> tuple[object, ...]:
+        """Two results folders' scores on a metric of one name can be compared only if this is equal."""
+        # The installed code scores every folder on a registered metric. Any other was scored by its own run.
+        return self.higher_is_better, self.needs, self.registered or self.identity
+
 
 @dataclass(frozen=True)
 class DatasetInfo:

@@ -55,9 +55,7 @@ def analyse(
     for task, keys in zip(stored_study.tasks, plan, strict=True):
         if task.dataset not in datasets:
             continue
-        for metric in study.metrics:
-            if metric.needs == "positive" and datasets[task.dataset].positive is None:
-                datasets[task.dataset] = with_positive(datasets[task.dataset], metric, store, keys)
+        datasets[task.dataset] = with_positive(datasets[task.dataset], study.metrics, store, keys)
         stored = StoredTask(store, task, datasets[task.dataset], keys)
         own_sources = [source.on(stored.dataset, scorers) for source in sources]
         measurements = [each.select(kept) for each in measure_task(stored, own_sources, study.seed, tests)]

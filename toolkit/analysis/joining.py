@@ -15,12 +15,13 @@ from toolkit.analysis.score_sources import ScoreSource
 from toolkit.config.model import Significance
 from toolkit.errors import InputError, suggest
 from toolkit.metrics.scoring import needs_positive
-from toolkit.study import MetricInfo
+from toolkit.study import DatasetInfo, MetricInfo
 
 
 def rank_sources(sources: Sequence[ScoreSource], metric: MetricInfo, settings: Significance) -> RankResult:
     """Rank every classifier on the datasets that all of them were run on."""
     sources = _match_datasets(sources)
+    _refuse_different_rows(sources)
     _refuse_mixed_units(sources)
     if needs_positive(metric):
         _refuse_mixed_positives(sources, metric)
@@ -93,6 +94,30 @@ def _match_datasets(sources: Sequence[ScoreSource]) -> list[ScoreSource]:
         datasets = tuple(replace(info, name=names.get(info.name, info.name)) for info in source.datasets)
         matched.append(replace(source, scores=source.scores.rename(index=names), datasets=datasets))
     return matched
+
+
+def _refuse_different_rows(sources: Sequence[ScoreSource]) -> None:
+    """Raise if two results folders have different data under one name."""
+    for first, second in combinations(sources, 2):
+        others = {data.name: data for data in second.datasets}
+        for data in first.datasets:
+            if (other := others.get(data.name)) is None:
+                continue
+            if data.n_samples != other.n_samples:
+                problem = f"{data.n_samples:,} rows in {first.path} and {other.n_samples:,} in {second.path}"
+            elif _knows_rows(data) and _knows_rows(other) and data.table_digest != other.table_digest:
+                problem = f"other rows or labels in {first.path} than in {second.path}"
+            else:
+                continue
+            raise InputError(
+                f"The dataset {data.name} has {problem}, so its scores cannot be joined. Run both on the same "
+                f"file, give each its own `name:`, or leave it out with --drop {data.name}."
+            )
+
+
+def _knows_rows(data: DatasetInfo) -> bool:
+    """False for a format 1 store, whose only digest also depends on the order of the rows."""
+    return data.table_digest not in ("", data.sha256)
 
 
 def _refuse_mixed_units(sources: Sequence[ScoreSource]) -> None:

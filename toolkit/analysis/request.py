@@ -1,11 +1,12 @@
 """What `toolkit report` may change about a stored study."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from toolkit.errors import InputError, suggest
-from toolkit.metrics.scoring import registered_scorer
+from toolkit.metrics.scoring import needs_positive, registered_scorer
 from toolkit.plugin.registry import Registry
 from toolkit.store.database import Store
 from toolkit.store.reading import PlannedKeys, read_splits
@@ -65,16 +66,30 @@ def _find_metric(name: str, study: Study, registry: Registry) -> MetricInfo:
     return next(own, None) or registered_scorer(registry.metrics[name], None).metric
 
 
-def with_positive(dataset: DatasetInfo, metric: MetricInfo, store: Store, keys: PlannedKeys) -> DatasetInfo:
-    """Give the rarer of two classes to a dataset that was run without a metric that needs a positive class."""
+def with_positive(
+    dataset: DatasetInfo, metrics: Sequence[MetricInfo], store: Store, keys: PlannedKeys
+) -> DatasetInfo:
+    """The dataset with the positive class that these metrics need. As in a run, that is the rarer of two."""
+    if dataset.positive is not None or not any(map(needs_positive, metrics)):
+        return dataset
     if len(dataset.classes) == 2:
-        labels = np.full(dataset.n_samples, 2)
-        for split in read_splits(store, keys.splits):
-            labels[split.rows] = split.y_true
-        counts = dataset.class_counts or np.bincount(labels, minlength=2)[:2]
+        counts = dataset.class_counts or _count_tested_rows(store, keys)
         if counts[0] != counts[1]:
             return replace(dataset, positive=int(np.argmin(counts)))
-    raise InputError(
-        f"{metric.name} needs a positive class, and {dataset.name} has none. Add `positive:` to it in the config "
-        f"and run that again, or leave it out with --drop {dataset.name}."
+    # A metric of scores or probabilities can do without one.
+    if required := [metric.name for metric in metrics if metric.needs == "positive"]:
+        raise InputError(
+            f"{required[0]} needs a positive class, and {dataset.name} has none. Add `positive:` to it in the "
+            f"config and run that again, or leave it out with --drop {dataset.name}."
+        )
+    return dataset
+
+
+def _count_tested_rows(store: Store, keys: PlannedKeys) -> tuple[int, int]:
+    """The distinct test rows of each of two classes. A format 1 store may know no more of their sizes."""
+    splits = read_splits(store, keys.splits)
+    first, second = (
+        len(np.unique(np.concatenate([split.rows[split.y_true == label] for split in splits])))
+        for label in (0, 1)
     )
+    return first, second

@@ -51,7 +51,7 @@ def read_sources(
     """The metric is by default the first folder's first. `reading` has the options of the tables' reader."""
     registry = Registry()
     sources: dict[Path, ScoreSource] = {}
-    metric = None
+    metric: MetricInfo | None = None
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file or folder is given twice. Name each once.")
     for path in filter(Path.is_dir, paths):
@@ -61,7 +61,13 @@ def read_sources(
             metric_name = metric_name or study.metrics[0].name
             request = Request((metric_name,), drop=tuple(name for name in drop if name in names))
             analysis = analyse(store, request=request, registry=registry)
-        metric, sources[path] = analysis.study.metrics[0], _from_analysis(analysis, partition)
+        metric = metric or analysis.study.metrics[0]
+        if analysis.study.metrics[0].definition != metric.definition:
+            raise InputError(
+                f"The metric {metric.name} is defined differently in {next(iter(sources))} and in {path}. Run "
+                "both with the same code and parameters for it, or choose another with --metric."
+            )
+        sources[path] = _from_analysis(analysis, partition)
     if partition is not None and not sources:
         raise InputError("--partition chooses within a results folder, and none is given. Leave it out.")
     if metric is None and metric_name:

@@ -86,15 +86,11 @@ def pair_runs(old: Run, new: Run, with_times: bool = True) -> Pairing:
 
 
 def _shared_metrics(before: Study, after: Study, gaps: _Sentences, notes: _Sentences) -> list[MetricInfo]:
-    def meaning(metric: MetricInfo) -> tuple[object, ...]:
-        # Today's code scores both runs on a registered metric. Any other was scored by each run's own code.
-        return metric.higher_is_better, metric.needs, metric.registered or metric.identity
-
     shared, added = [], {metric.name: metric for metric in after.metrics}
     for was in before.metrics:
         if (now := added.pop(was.name, None)) is None:
             gaps.add("Only the old run has the metric", was.name)
-        elif meaning(was) != meaning(now):
+        elif was.definition != now.definition:
             gaps.add("Not compared, since the metric's definition changed", was.name)
         else:
             shared.append(now)

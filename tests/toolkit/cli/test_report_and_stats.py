@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -13,6 +14,7 @@ from toolkit import InputError
 from toolkit.cli.main import app
 from toolkit.config.model import Tuning
 from toolkit.store.database import Store
+from toolkit.study import MetricInfo
 
 NAMES, DATASETS = ("svm", "nn", "tree"), ("iris", "wine-red", "sonar", "pima")
 PAPER = "dataset,Theirs\nIris,99.5 ± 0.1\nWine Red,99.0 ± 0.2\nsonar,98.5 ± 0.3\nglass,70.0 ± 1.0\n"
@@ -177,3 +179,50 @@ def test_folders_with_different_positive_classes_are_not_joined(folder, make_sto
     with pytest.raises(InputError, match=r"positive class of iris is 'b' in .* and 'a' in"):
         command("stats", folder, other, "--metric", "f1")
     assert "mine" in json.loads(command("stats", folder, other, "--json").stdout)["mean_ranks"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "message"),
+    [
+        ({"table_digest": "a"}, {"table_digest": "b"}, "other rows or labels"),
+        ({}, {"n_samples": 121}, "120 rows in .* and 121 in"),
+    ],
+)
+def test_datasets_that_share_only_a_name_are_not_joined(make_store, ours, theirs, message):
+    folders = make_store(NAMES, DATASETS, dataset=ours), make_store(("mine",), ("Iris",), dataset=theirs)
+    with pytest.raises(InputError, match=f"iris .*{message}.*--drop iris"):
+        command("stats", *folders)
+
+
+def test_the_same_rows_in_another_order_are_joined_and_others_are_not(project):
+    X, y = np.random.default_rng(0).normal(size=(2, 30, 2)), np.arange(30) % 2
+    for name, first in {"a": (X[0], y), "b": (X[0][::-1], y[::-1]), "c": (X[0] + 1, y)}.items():
+        config = {
+            "datasets": [{"data": first, "name": "one"}, {"data": (X[1], y), "name": "two"}],
+            "classifiers": [{"use": "nn", "name": name, "grid": "none"}],
+            "protocol": {"folds": 2},
+        }
+        project.run(config, out=project.folder / name)
+    a, b, c = (project.folder / name for name in "abc")
+    assert json.loads(command("stats", a, b, "--json").stdout)["datasets"] == 2
+    with pytest.raises(InputError, match="one has other rows or labels"):
+        command("stats", a, c)
+
+
+def test_metrics_that_share_only_a_name_are_not_joined(make_store):
+    costs = (MetricInfo("cost", "", False, "labels", registered=False, identity=code) for code in "ab")
+    folders = [make_store(NAMES, DATASETS, metrics=(cost,)) for cost in costs]
+    with pytest.raises(InputError, match="cost is defined differently"):
+        command("stats", *folders)
+
+
+def test_average_precision_asked_for_later_is_that_of_the_rarer_class(make_store):
+    # Release 0.1.0 stored no positive class unless the config named one.
+    y = (np.arange(120) % 3 > 0).astype(int)
+    unnamed, named = (
+        toolkit.load(make_store(y=y, dataset={"positive": label}), metrics="average_precision").summary[
+            "mean"
+        ]
+        for label in (None, 0)
+    )
+    assert unnamed.tolist() == named.tolist()
