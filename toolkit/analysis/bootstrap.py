@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from toolkit.analysis.attempt import attempt
-from toolkit.metrics.scoring import Prediction, Scorer, needs_labels
+from toolkit.metrics.scoring import Prediction, Scorer, needs_all_classes
 
 RESAMPLES = 1000
 _BATCH_ENTRIES = 2_000_000
@@ -33,7 +33,7 @@ def is_meaningful(scorer: Scorer, class_counts: np.ndarray) -> np.ndarray:
 
     Without a positive row, G-mean would silently become the specificity.
     """
-    if scorer.metric.counts_answers or not needs_labels(scorer.metric):
+    if not needs_all_classes(scorer.metric):
         return np.full(class_counts.shape[:-1], True)
     enough = np.count_nonzero(class_counts, axis=-1) > 1
     return enough & (class_counts[..., scorer.positive] > 0) if scorer.metric.needs == "positive" else enough

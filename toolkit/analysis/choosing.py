@@ -10,7 +10,7 @@ from toolkit.analysis.model import MetricResult, TestInfo, is_best
 from toolkit.analysis.significance import Design, Evidence, SignificanceTest, own_margins
 from toolkit.config.model import Significance
 from toolkit.errors import InputError, RunError, one_line
-from toolkit.metrics.scoring import Prediction, needs_labels
+from toolkit.metrics.scoring import Prediction, needs_all_classes
 from toolkit.plugin.registry import Registry
 from toolkit.plugin.specs import TestSpec
 from toolkit.stats.ties import TOLERANCE
@@ -96,7 +96,7 @@ def check_test(name: str | None, registry: Registry, study: Study) -> None:
             task.n_splits,
             task.n_test / task.n_train,
             task.n_labeled / datasets[task.dataset].n_samples,
-            pooled=task.always_pooled and needs_labels(metric) and not metric.counts_answers,
+            pooled=task.always_pooled and needs_all_classes(metric),
             retested=round(task.n_splits * task.n_test) > datasets[task.dataset].n_samples,
             grouped=datasets[task.dataset].grouped,
         )

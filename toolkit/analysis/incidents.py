@@ -9,10 +9,14 @@ from toolkit.analysis.model import Conditions, Failure, FitWarning, Series
 from toolkit.store.reading import StoredCell
 
 
+def has_failed(cell: StoredCell) -> bool:
+    return cell.status in ("error", "timeout")
+
+
 def find_failures(series: Series, cells: Sequence[StoredCell]) -> Iterator[Failure]:
     causes = defaultdict(list)
     for split, cell in enumerate(cells):
-        if cell.status in ("error", "timeout"):
+        if has_failed(cell):
             causes[cell.status, cell.message or ""].append(split)
     for (status, message), splits in causes.items():
         yield Failure(series, tuple(splits), status, message, cells[splits[0]].traceback or "")

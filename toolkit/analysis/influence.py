@@ -87,9 +87,7 @@ def _of_auc(split: Prediction) -> np.ndarray:
     for label in labels:
         is_member = split.y_true == label
         for side, column in ((is_member, scores[:, label]), (~is_member, -scores[:, label])):
-            own, others = column[side], np.sort(column[~side])
-            placed = (others.searchsorted(own, "left") + others.searchsorted(own, "right")) / (
-                2 * len(others)
-            )
+            own, others = column[side], column[~side]
+            placed = formulas.doubled_placements(own, others) / (2 * len(others))
             linear[side] += (placed - placed.sum() / len(own)) / len(own)
     return linear / len(labels)

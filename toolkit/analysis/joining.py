@@ -11,6 +11,7 @@ import pandas as pd
 
 from toolkit.analysis.model import LeftOut, RankResult
 from toolkit.analysis.ranking import find_same_tables, rank_table
+from toolkit.analysis.score_sheet import HUNDREDFOLD
 from toolkit.analysis.score_sources import ScoreSource
 from toolkit.config.model import Significance
 from toolkit.errors import InputError, suggest
@@ -125,7 +126,7 @@ def _refuse_mixed_units(sources: Sequence[ScoreSource]) -> None:
     for pair in combinations(sources, 2):
         small, large = sorted(pair, key=lambda source: source.scores.abs().max(axis=None))
         ratio = (large.scores.abs().median(axis=1) / small.scores.abs().median(axis=1)).dropna()
-        if small.scores.abs().max(axis=None) <= 1 and ratio.between(30, 300).mean() > 0.5:
+        if small.scores.abs().max(axis=None) <= 1 and ratio.between(*HUNDREDFOLD).mean() > 0.5:
             raise InputError(
                 f"{large.path} looks to be in percent and {small.path} in fractions. Give both in the same unit."
             )

@@ -12,9 +12,9 @@ from toolkit.analysis.attempt import attempt
 from toolkit.analysis.bootstrap import RESAMPLES, is_meaningful, resample_means
 from toolkit.analysis.influence import choose_clusters, contributions
 from toolkit.analysis.layout import Layout
-from toolkit.analysis.model import Averaging
+from toolkit.analysis.model import POOLED, Averaging
 from toolkit.metrics.pooling import pool
-from toolkit.metrics.scoring import Prediction, Scorer, needs_labels, needs_probabilities
+from toolkit.metrics.scoring import Prediction, Scorer, needs_all_classes, needs_labels, needs_probabilities
 from toolkit.stats.variances import pair_variances, resample_variances
 
 LACKS_CLASS = "these test rows lack a class"
@@ -89,11 +89,10 @@ class Meter:
         self._scorer, self._layout, self._n_classes, self._seed = scorer, layout, n_classes, seed
         self._averaging, self._parts = _choose_parts(scorer, layout, n_classes)
         self._splits = [split for part in self._parts for split in part]
-        self._pooled = self._averaging in ("repeats", "all_splits")
+        self._pooled = self._averaging in POOLED
         self._resample = self._pooled or (resample and len(self._splits) == 1)
         self._units = layout.units(self._splits)
         self._clusters = self._units if self._pooled else choose_clusters(scorer, self._units, n_classes)
-        self._needs_all_classes = _needs_all_classes(scorer)
         self._meaningful = is_meaningful(scorer, np.isin(np.arange(n_classes), layout.classes))
         self._rows: list[tuple] = []
 
@@ -170,7 +169,7 @@ class Meter:
     def _score_split(self, split: int, cell: Prediction | None, message: str) -> tuple[float, str]:
         if cell is None:
             return math.nan, ""
-        if self._needs_all_classes and not self._layout.has_all_classes[split]:
+        if needs_all_classes(self._scorer.metric) and not self._layout.has_all_classes[split]:
             return math.nan, LACKS_CLASS
         return self._score(cell, message)
 
@@ -184,10 +183,6 @@ class Meter:
         if needs_probabilities(metric) and prediction.probabilities is None:
             return math.nan, message or "the classifier gives no probabilities"
         return attempt(self._scorer, prediction)
-
-
-def _needs_all_classes(scorer: Scorer) -> bool:
-    return needs_labels(scorer.metric) and not scorer.metric.counts_answers
 
 
 def _choose_parts(scorer: Scorer, layout: Layout, n_classes: int) -> tuple[Averaging, list[list[int]]]:

@@ -32,6 +32,8 @@ Averaging = Literal["splits", "defined_splits", "repeats", "all_splits"]
 - "all_splits": one value, from the pooled predictions of all splits, because a whole repeat lacks a class.
 """
 
+POOLED: tuple[Averaging, ...] = ("repeats", "all_splits")
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -114,7 +116,7 @@ class MetricResult:
 
     @property
     def pooled(self) -> bool:
-        return self.averaging in ("repeats", "all_splits")
+        return self.averaging in POOLED
 
     @property
     def best(self) -> np.ndarray:

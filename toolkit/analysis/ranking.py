@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 
 from toolkit.analysis.model import LeftOut, RankResult, TaskResult
+from toolkit.analysis.significance import criterion_of
 from toolkit.config.model import Significance
-from toolkit.stats.family import Criterion
 from toolkit.stats.ranks import rank_classifiers
 from toolkit.study import DatasetInfo, MetricInfo, Study
 
@@ -56,7 +56,6 @@ def rank_table(
         return None
     kept, scores = tuple(compress(names, columns)), table[np.ix_(rows, columns)]
     reference = settings.reference if settings.reference in kept else None
-    criterion = Criterion(settings.alpha, holm=settings.correction == "holm")
     control = None if reference is None else kept.index(reference)
     return RankResult(
         metric=metric,
@@ -64,7 +63,9 @@ def rank_table(
         datasets=tuple(compress(datasets, rows)),
         names=kept,
         scores=scores,
-        ranking=rank_classifiers(scores, metric.higher_is_better, criterion, settings.posthoc, control),
+        ranking=rank_classifiers(
+            scores, metric.higher_is_better, criterion_of(settings), settings.posthoc, control
+        ),
         reference=reference,
         rope=settings.rope,
         left_out=(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +52,11 @@ class Cells:
 
 def is_score(text: str) -> bool:
     return _SCORE.fullmatch(text) is not None
+
+
+def drop_options(names: Iterable[str]) -> str:
+    """What to type to leave these rows or columns out."""
+    return " ".join(f'--drop "{name}"' for name in names)
 
 
 def read_cells(table: Table, drop: Sequence[str], joined: bool) -> Cells:
@@ -154,7 +159,7 @@ def read_long(
     scored = [at for at in numeric if not _SPREAD_COLUMN.fullmatch(cells.names[at])]
     if len(scored) != 1:
         scored.sort(key=lambda at: not _SCORE_COLUMN.search(cells.names[at]))
-        drops = " ".join(f'--drop "{cells.names[at]}"' for at in scored[1:])
+        drops = drop_options(cells.names[at] for at in scored[1:])
         advice = f" To rank by '{cells.names[scored[0]]}', add {drops}." if scored else ""
         raise InputError(
             f"A table with a row for each score needs one column of scores, not {len(scored)}.{advice}"
@@ -197,7 +202,7 @@ def _two_scores(cells: Cells, first: int, second: int, pair: tuple[str, str], wo
     for at in words:
         if (kept := cells.rows[first][at]) != cells.rows[second][at]:
             others = [value for value in dict.fromkeys(cells.column(at)) if value != kept]
-            drops = " ".join(f'--drop "{value}"' for value in others[:10])
+            drops = drop_options(others[:10])
             advice = f"They differ in '{cells.names[at]}'. To keep '{kept}', add {drops}."
     return InputError(
         f"{pair[1]} has scores on {pair[0]} in {cells.locate(first)} and {cells.locate(second)}. {advice}"

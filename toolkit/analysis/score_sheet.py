@@ -14,6 +14,7 @@ from toolkit.analysis.score_cells import (
     SPLIT_WORDS,
     SPREAD_WORDS,
     Cells,
+    drop_options,
     find_long_columns,
     is_score,
     read_cells,
@@ -27,6 +28,8 @@ from toolkit.plugin.registry import Registry
 
 MOST_CLASSIFIERS = 500
 MOST_DIFFERENCES = 20_000_000
+HUNDREDFOLD = (30, 300)
+"""Scores whose ratio is in this range look like percentages beside fractions."""
 _SUMMARY_WORD = r"(overall|total|sum|mean|average|avg|ave|median|ranks?|std)"
 _TALLY = (
     r"((no|num|number)\W*(of)?\W*)?(wins?|ties?|loss(es)?|best|worst|min|max|sd|p\W*val(ue)?s?|w\W*[tdl]\W*[tdl])"
@@ -145,7 +148,7 @@ def _check_names(datasets: Sequence[str], classifiers: Sequence[str]) -> None:
         if times > 1:
             raise InputError(f"{times} {kind}s are named '{name}'. {repeats[kind]}")
         if summaries := list(filter(_SUMMARIES[kind].fullmatch, names)):
-            drops = " ".join(f'--drop "{summary}"' for summary in summaries)
+            drops = drop_options(summaries)
             raise InputError(
                 f"The {kind} '{summaries[0]}' looks like a summary of the others. Add {drops}, or rename it."
             )
@@ -167,7 +170,8 @@ def _refuse_mixed_units(scores: np.ndarray, datasets: Sequence[str], classifiers
         return
     # Times can lie on both sides of 1 too, but are seldom a hundred times apart on most datasets.
     usual = np.median(np.abs(scores[:, is_fraction]), axis=1, keepdims=True)
-    is_percent = ((np.abs(scores) >= 30 * usual) & (np.abs(scores) <= 300 * usual)).mean(axis=0) > 0.5
+    least, most = HUNDREDFOLD
+    is_percent = ((np.abs(scores) >= least * usual) & (np.abs(scores) <= most * usual)).mean(axis=0) > 0.5
     if (is_percent & ~is_fraction).any():
         large, small = int(np.argmax(is_percent & ~is_fraction)), int(is_fraction.argmax())
         raise InputError(

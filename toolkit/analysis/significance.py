@@ -100,7 +100,7 @@ class Evidence:
     @property
     def criterion(self) -> Criterion:
         """Has `alpha`, and `adjust(p)`, which corrects the p-values of the pairs as the config asks."""
-        return Criterion(self.settings.alpha, holm=self.settings.correction == "holm")
+        return criterion_of(self.settings)
 
     def split_error(self, test_to_train: float) -> tuple[np.ndarray, float]:
         """sqrt((1/J + test_to_train) s^2) over the J splits, and its degrees of freedom."""
@@ -124,6 +124,10 @@ class Evidence:
         # Two classifiers that agree on these rows may still differ on others, by an amount that no row shows.
         low, high = (np.where(error > 0, end, np.nan) for end in (outcome.low, outcome.high))
         return replace(outcome, low=low, high=high)
+
+
+def criterion_of(settings: Significance) -> Criterion:
+    return Criterion(settings.alpha, holm=settings.correction == "holm")
 
 
 def own_margins(measured: Measurement, design: Design, alpha: float) -> np.ndarray:

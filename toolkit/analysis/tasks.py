@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from toolkit.analysis.choosing import SignificanceTests, compare_classifiers
-from toolkit.analysis.incidents import count_conditions
+from toolkit.analysis.incidents import count_conditions, has_failed
 from toolkit.analysis.layout import Layout
 from toolkit.analysis.measuring import Measurement, Meter
 from toolkit.analysis.metric_sources import MetricSource
-from toolkit.analysis.model import TaskResult
+from toolkit.analysis.model import POOLED, TaskResult
 from toolkit.analysis.significance import Design
 from toolkit.code.environment import digest
 from toolkit.metrics.scoring import Prediction, needs_labels
@@ -101,7 +101,7 @@ class StoredTask:
             measured.n_splits if measured else len(self.distinct),
             self.task.n_test / self.task.n_train,
             self.task.n_labeled / self.dataset.n_samples,
-            pooled=bool(measured and measured.averaging in ("repeats", "all_splits")),
+            pooled=bool(measured and measured.averaging in POOLED),
             retested=len(self.layout.repeats) > 1,
             grouped=self.dataset.grouped,
             groups_lost=self.dataset.grouped and self.layout.groups is None,
@@ -185,7 +185,7 @@ def summarise_task(
             for metric, measured in zip(study.metrics, measurements, strict=True)
         },
         ok=stored.ok[block],
-        failed=np.array([[cell.status in ("error", "timeout") for cell in own] for own in cells]),
+        failed=np.array([[has_failed(cell) for cell in own] for own in cells]),
         seconds=(times["fit_seconds"] + times["predict_seconds"])[block],
         tune_seconds=times["tune_seconds"][block],
         params=np.array([[cell.params or "{}" for cell in own] for own in cells], object),

@@ -60,6 +60,8 @@ def _show_work(workloads: "list[Workload]") -> None:
     """A line for each classifier, summed over the datasets and partitions."""
     from tabulate import tabulate
 
+    from toolkit.report.wording import count
+
     by_classifier: dict[str, list[Workload]] = {}
     for each in workloads:
         by_classifier.setdefault(each.classifier, []).append(each)
@@ -69,7 +71,7 @@ def _show_work(workloads: "list[Workload]") -> None:
         rows.append(
             [
                 name,
-                " to ".join(f"{count:,}" for count in dict.fromkeys([points[0], points[-1]])),
+                " to ".join(f"{size:,}" for size in dict.fromkeys([points[0], points[-1]])),
                 *_totals(own),
             ]
         )
@@ -79,7 +81,7 @@ def _show_work(workloads: "list[Workload]") -> None:
         "dataset": {each.dataset for each in workloads},
         "partition": {each.partition for each in workloads},
     }
-    extent = ", ".join(f"{len(names)} {noun}{'s' if len(names) > 1 else ''}" for noun, names in sizes.items())
+    extent = ", ".join(count(len(names), noun) for noun, names in sizes.items())
     cells, stored, fits = _totals(workloads)
     print(f"\n{extent}, {cells:,} cells: {stored:,} stored, {cells - stored:,} to run, with {fits:,} fits.")
 

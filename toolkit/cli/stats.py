@@ -97,12 +97,13 @@ def stats(
     given = {"alpha": alpha, "posthoc": posthoc, "reference": reference, "rope": rope}
     settings = settings.model_copy(update={key: value for key, value in given.items() if value is not None})
     ranked = rank_sources(sources, measured, settings)
+    built = report.build_score_report(ranked)
     if out is not None:
-        write_report(out, report.render_files(report.build_score_report(ranked)), announce)
+        write_report(out, report.render_files(built), announce)
     if as_json:
         print(json.dumps(_summary(ranked), indent=2, allow_nan=False))
     else:
-        print_report(report.build_score_report(ranked), out)
+        print_report(built, out)
 
 
 def _as_flags(message: str) -> str:

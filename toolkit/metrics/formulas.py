@@ -98,11 +98,16 @@ def f1(right: np.ndarray, actual: np.ndarray, given: np.ndarray, pos_label: int)
     return _ratio(2 * right.T[pos_label], (actual + given).T[pos_label])
 
 
+def doubled_placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each score, twice the number of `others` below it, a tie counting half. Doubling keeps them whole."""
+    others = np.sort(others)
+    return np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")
+
+
 def _auc(is_member: np.ndarray, scores: np.ndarray) -> float:
     # The share of (member, other) pairs in the right order, a tie counting half.
-    members, others = np.sort(scores[is_member]), np.sort(scores[~is_member])
-    doubled = np.searchsorted(others, members, "left") + np.searchsorted(others, members, "right")
-    return int(doubled.sum()) / (2 * len(members) * len(others))
+    members, others = np.sort(scores[is_member]), scores[~is_member]
+    return int(doubled_placements(members, others).sum()) / (2 * len(members) * len(others))
 
 
 def roc_auc(y_true: np.ndarray, scores: np.ndarray) -> float:

@@ -89,6 +89,11 @@ def needs_labels(metric: MetricInfo) -> bool:
     return metric.needs in ("labels", "positive")
 
 
+def needs_all_classes(metric: MetricInfo) -> bool:
+    """True for a metric of labels, such as G-mean, that loses its meaning on rows that lack a class."""
+    return needs_labels(metric) and not metric.counts_answers
+
+
 def needs_probabilities(metric: MetricInfo) -> bool:
     return metric.needs.endswith("probabilities")
 

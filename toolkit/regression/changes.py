@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from toolkit.errors import InputError
-from toolkit.regression.findings import Change, Direction, Findings
+from toolkit.regression.findings import Change, Direction, Findings, judge_times
 from toolkit.regression.pairing import Pair, pair_runs
 from toolkit.regression.runs import Record, read_run
 from toolkit.regression.thresholds import Thresholds
@@ -121,9 +122,5 @@ def _time_changes(pair: Pair, thresholds: Thresholds) -> Iterator[Change]:
         old, new = times[:, ~np.isnan(times).any(axis=0)]
         # A classifier that is tuned in only one of the runs has no tuning time to compare.
         if old.any() and new.any():
-            direction: Direction = "same"
-            if _is_slower(new, old, thresholds):
-                direction = "worse"
-            elif _is_slower(old, new, thresholds):
-                direction = "better"
+            direction = judge_times(old, new, partial(_is_slower, thresholds=thresholds))
             yield Change(pair.subject, measure, "seconds", np.median(old), np.median(new), direction)

@@ -1,12 +1,21 @@
 """What a comparison of old and new found."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from toolkit.study import MetricInfo
 
 Direction = Literal["worse", "better", "same"]
+Times = TypeVar("Times")
+
+
+def judge_times(old: Times, new: Times, is_slower: Callable[[Times, Times], bool]) -> Direction:
+    """A speed-up is held to the same rule as a slowdown, with the two sides swapped."""
+    if is_slower(new, old):
+        return "worse"
+    return "better" if is_slower(old, new) else "same"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from toolkit.analysis.model import TaskResult
 from toolkit.errors import InputError
+from toolkit.metrics.scoring import needs_positive
 from toolkit.regression.runs import Record, Run
 from toolkit.report.wording import listing, task_name
 from toolkit.study import MetricInfo, Study
@@ -46,7 +47,7 @@ class _Sentences:
         return (f"{remark}: {listing(names, 10)}." for remark, names in self._names.items())
 
 
-def pair_runs(old: Run, new: Run, with_times: bool = True) -> Pairing:
+def pair_runs(old: Run, new: Run, with_times: bool) -> Pairing:
     """Match classifiers, datasets and metrics by name. Runs that have nothing in common are refused."""
     before, after = old.analysis.study, new.analysis.study
     if before.tuning.select_on != after.tuning.select_on:
@@ -132,7 +133,7 @@ def _why_no_times(was: Record, now: Record, same_format: bool) -> str | None:
 def _scored_alike(was: Record, now: Record, metrics: list[MetricInfo], gaps: _Sentences) -> list[MetricInfo]:
     alike, dataset = [], was.result.dataset
     for metric in metrics:
-        if metric.needs.startswith("positive") and dataset.positive != now.result.dataset.positive:
+        if needs_positive(metric) and dataset.positive != now.result.dataset.positive:
             gaps.add(f"{metric.name} is not compared, since the positive class changed", dataset.name)
         else:
             alike.append(metric)

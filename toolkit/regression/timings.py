@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from toolkit.errors import InputError
-from toolkit.regression.findings import Change, Direction, Findings
+from toolkit.regression.findings import Change, Findings, judge_times
 from toolkit.regression.thresholds import Thresholds
 from toolkit.report.wording import listing
 
@@ -58,12 +58,7 @@ def compare_timings(old_path: Path, new_path: Path, thresholds: Thresholds) -> F
 
 
 def _change(subject: str, old: float, new: float, thresholds: Thresholds) -> Change:
-    direction: Direction = "same"
-    if thresholds.is_slower(new, old):
-        direction = "worse"
-    elif thresholds.is_slower(old, new):
-        direction = "better"
-    return Change(subject, "time", "seconds", old, new, direction)
+    return Change(subject, "time", "seconds", old, new, judge_times(old, new, thresholds.is_slower))
 
 
 def _read(path: Path) -> _File:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from toolkit.analysis.model import MetricResult, TaskResult
+from toolkit.metrics.scoring import needs_positive
 from toolkit.report import wording
 from toolkit.report.document import Entry, Row
 from toolkit.report.wording import listing
@@ -131,7 +132,7 @@ def tests_note(study: Study, results: Iterable[MetricResult]) -> str:
 
 def positive_note(study: Study, metrics: Iterable[MetricInfo]) -> str:
     """Which class is positive, if one of these metrics depends on that."""
-    if not any(metric.needs.startswith("positive") for metric in metrics):
+    if not any(map(needs_positive, metrics)):
         return ""
     classes = {data.name: data.classes[data.positive] for data in study.datasets if data.positive is not None}
     if len(set(classes.values())) == 1:
