@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.analysis.score_cells import (
+from toolkit.analysis.long_sheet import find_long_columns, read_long
+from toolkit.analysis.sheet_text import (
     CLASSIFIER_WORDS,
     SPLIT_WORDS,
     SPREAD_WORDS,
-    Cells,
+    SheetText,
     drop_options,
-    find_long_columns,
     is_score,
-    read_cells,
-    read_long,
     read_scores,
+    read_sheet_text,
 )
 from toolkit.data.load import blame, make_source, read_file
 from toolkit.data.table import Table
@@ -77,21 +76,21 @@ def read_score_sheet(table: Table, drop: Sequence[str], joined: bool = False) ->
     `drop` names rows and columns to leave out. A table that will be `joined` with others may have a single
     row or column, and need not have every name in `drop`.
     """
-    cells = read_cells(table, drop, joined)
-    if (long := find_long_columns(cells)) is None:
-        datasets, classifiers, scores, notes = _read_wide(cells, joined)
+    sheet = read_sheet_text(table, drop, joined)
+    if (long := find_long_columns(sheet)) is None:
+        datasets, classifiers, scores, notes = _read_wide(sheet, joined)
     else:
-        datasets, classifiers, scores, notes = read_long(cells, *long)
+        datasets, classifiers, scores, notes = read_long(sheet, *long)
         _check_size(len(datasets), len(classifiers), joined)
         _check_names(datasets, classifiers)
     _refuse_mixed_units(scores, datasets, classifiers)
     notes += _doubts(scores, datasets, classifiers)
-    return ScoreSheet(tuple(classifiers), scores, tuple(datasets), (*table.notes, *notes), cells.dropped)
+    return ScoreSheet(tuple(classifiers), scores, tuple(datasets), (*table.notes, *notes), sheet.dropped)
 
 
-def _read_wide(cells: Cells, joined: bool) -> tuple[list[str], list[str], np.ndarray, list[str]]:
-    corner, *classifiers = cells.names or [""]
-    datasets = cells.column(0) if cells.names else []
+def _read_wide(sheet: SheetText, joined: bool) -> tuple[list[str], list[str], np.ndarray, list[str]]:
+    corner, *classifiers = sheet.names or [""]
+    datasets = sheet.column(0) if sheet.names else []
     _check_size(len(datasets), len(classifiers), joined)
     if all(is_score(name) and not name.isdecimal() for name in classifiers) and not all(
         name.replace(".", "").isdecimal() for name in classifiers
@@ -109,13 +108,13 @@ def _read_wide(cells: Cells, joined: bool) -> tuple[list[str], list[str], np.nda
             f"The column '{name}' does not look like a classifier. Add --drop \"{name}\", or rename it."
         )
     scores = read_scores(
-        cells,
-        range(1, len(cells.names)),
-        lambda row, column: f"{cells.names[column]} on {datasets[row] or 'an unnamed dataset'}",
+        sheet,
+        range(1, len(sheet.names)),
+        lambda row, column: f"{sheet.names[column]} on {datasets[row] or 'an unnamed dataset'}",
     )
     if "" in datasets:
         raise InputError(
-            f"The dataset in {cells.locate(datasets.index(''))} has no name. Name it, or remove the row."
+            f"The dataset in {sheet.locate(datasets.index(''))} has no name. Name it, or remove the row."
         )
     notes = []
     if CLASSIFIER_WORDS.fullmatch(corner):
