@@ -33,6 +33,8 @@ class MetricInfo:
 
 @dataclass(frozen=True)
 class DatasetInfo:
+    """What the report says about a dataset. It holds none of its rows."""
+
     name: str
     source: str
     """The registered name or the path, as typed."""
@@ -78,7 +80,7 @@ class Contestant:
     inner_folds: int = 0
     """The fewest folds that its tuning used."""
     defaults: dict[str, Any] = field(default_factory=dict)
-    """Parameters left at their defaults that a reader must still be told, such as the kernel."""
+    """Parameters left at their defaults that the methods paragraph still names, such as the kernel."""
     tunes_itself: bool = False
     """It runs a search of its own, as `GridSearchCV` and `LogisticRegressionCV` do."""
     threads: str = ""
@@ -139,6 +141,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Study:
+    """What was compared, and how."""
+
     name: str
     seed: int
     tuning: Tuning
@@ -154,7 +158,7 @@ class Study:
     versions: dict[str, str] = field(default_factory=dict)
     """Python, this package, the numeric libraries, and each other package that the config names."""
     hardware: str = ""
-    """Of the machine that planned the run. `Results.conditions` says where the cells ran."""
+    """Of the machine that planned the run. `Analysis.conditions` says where the cells ran."""
     notes: tuple[str, ...] = ()
     """What the plan told the user before the run, such as a class too rare for the folds."""
     wall_clock: bool = False

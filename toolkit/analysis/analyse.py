@@ -11,9 +11,9 @@ from toolkit.analysis.incidents import add_conditions, find_failures, group_warn
 from toolkit.analysis.measuring import Measurement
 from toolkit.analysis.metric_sources import PREFIX, Scorers, find_source
 from toolkit.analysis.model import Analysis, Failure, TaskResult
-from toolkit.analysis.ranking import find_same_tables, rank_study
+from toolkit.analysis.ranking import find_same_data, rank_study
 from toolkit.analysis.request import Request, apply_request, with_positive
-from toolkit.analysis.revisiting import SeriesReader
+from toolkit.analysis.series_reader import SeriesReader
 from toolkit.analysis.tasks import StoredTask, measure_task, summarise_task
 from toolkit.plugin.registry import Registry
 from toolkit.store.database import Store
@@ -72,15 +72,15 @@ def analyse(
         # Only a run can compute every measurement again, so only a run clears out the old ones.
         store.drop_unused(PREFIX)
     study = replace(study, datasets=tuple(datasets.values()), tasks=tuple(result.task for result in results))
-    same_tables = find_same_tables(study.datasets)
+    same_data = find_same_data(study.datasets)
     reader = SeriesReader(store.folder.absolute(), stored_study, plan, store.meta("study"))
     return Analysis(
         study=study,
         folder=store.folder,
         cells=stack(tables),
         tasks=tuple(results),
-        ranks=tuple(rank_study(study, results, same_tables)),
-        same_tables=same_tables,
+        ranks=tuple(rank_study(study, results, same_data)),
+        same_data=same_data,
         failures=tuple(failures),
         warnings=group_warnings(warnings),
         conditions=add_conditions(each for result in results for own in result.conditions for each in own),

@@ -123,6 +123,7 @@ def compare_classifiers(
     tests: SignificanceTests,
     predictions: Callable[[int], list[Prediction]],
 ) -> MetricResult:
+    """The means, intervals and pairwise tests of one metric on one task."""
     settings, names, metric = study.significance, study.classifiers, design.metric
     values, k = measured.values, len(names)
     means = values.mean(axis=1)
@@ -163,7 +164,7 @@ def compare_classifiers(
 
 
 def _limits(measured: Measurement, metric: MetricInfo) -> tuple[float, float]:
-    """The scores that the interval of a mean cannot pass."""
+    """The lowest and highest possible scores, at which the interval of a mean is cut off."""
     values, limits = measured.values, (-np.inf, np.inf)
     if metric.percent:
         limits = (0, 1)

@@ -52,7 +52,7 @@ def _pair_columns(result: MetricResult, names: np.ndarray) -> dict[str, Any]:
     chances = np.full((size, 3), np.nan) if result.chances is None else result.chances
     untested = result.why_untested().astype(object)
     return {
-        **_place(result.task, size),
+        **_task_columns(result.task, size),
         "metric": np.full(size, result.metric.name, object),
         "a": names[result.a],
         "b": names[result.b],
@@ -106,7 +106,7 @@ def validation_frame(analysis: Analysis) -> pd.DataFrame:
                 texts = np.array([json.dumps(seen.candidates[i], ensure_ascii=False) for i in scored], object)
                 blocks.append(
                     {
-                        **_place(task, len(splits)),
+                        **_task_columns(task, len(splits)),
                         "split": np.array(seen.splits)[splits],
                         "classifier": np.full(len(splits), name, object),
                         "params": texts[position],
@@ -118,7 +118,7 @@ def validation_frame(analysis: Analysis) -> pd.DataFrame:
     return stack(blocks)
 
 
-def _place(task: Task, size: int) -> dict[str, np.ndarray]:
+def _task_columns(task: Task, size: int) -> dict[str, np.ndarray]:
     return {
         "dataset": np.full(size, task.dataset, object),
         "partition": np.full(size, task.partition, object),

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from toolkit.analysis.model import Conditions, Failure, FitWarning, Series
+from toolkit.analysis.model import Failure, FitWarning, Series, TimingConditions
 from toolkit.store.reading import StoredCell
 
 
@@ -22,16 +22,16 @@ def find_failures(series: Series, cells: Sequence[StoredCell]) -> Iterator[Failu
         yield Failure(series, tuple(splits), status, message, cells[splits[0]].traceback or "")
 
 
-def count_conditions(cells: Iterable[StoredCell]) -> tuple[Conditions, ...]:
+def count_conditions(cells: Iterable[StoredCell]) -> tuple[TimingConditions, ...]:
     machines = Counter((cell.host, cell.hardware, cell.jobs) for cell in cells if cell.is_ok)
-    return tuple(Conditions(*machine, count) for machine, count in machines.items())
+    return tuple(TimingConditions(*machine, count) for machine, count in machines.items())
 
 
-def add_conditions(conditions: Iterable[Conditions]) -> tuple[Conditions, ...]:
+def add_conditions(conditions: Iterable[TimingConditions]) -> tuple[TimingConditions, ...]:
     machines: Counter[tuple[str, str, int]] = Counter()
     for each in conditions:
         machines[each.host, each.hardware, each.jobs] += each.cells
-    return tuple(Conditions(*machine, count) for machine, count in machines.items())
+    return tuple(TimingConditions(*machine, count) for machine, count in machines.items())
 
 
 def group_warnings(stored: Iterable[tuple[str, str]]) -> tuple[FitWarning, ...]:

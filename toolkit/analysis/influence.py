@@ -14,11 +14,11 @@ from toolkit.metrics.pooling import pool
 from toolkit.metrics.scoring import Prediction, Scorer, needs_labels
 
 BLOCKS = 20
-MOST_CLASSES_BY_KIND = 30
+MOST_CLASSES_BY_OUTCOME = 30
 
 
 def choose_clusters(scorer: Scorer, units: np.ndarray, n_classes: int) -> np.ndarray:
-    """The units, or a few random blocks of them where the metric would have to be called for each row."""
+    """Each row's cluster: its unit (itself or its group), or a random block of units if the metric is costly."""
     if _has_row_formula(scorer, n_classes) or units.max() < BLOCKS:
         return units
     return (np.random.default_rng(0).permutation(units.max() + 1) % BLOCKS)[units]
@@ -34,14 +34,14 @@ def contributions(
     if not _has_row_formula(scorer, n_classes):
         blocks = np.split(clusters, np.cumsum(sizes)[:-1])
         linear = np.concatenate(
-            [_by_block(scorer, *each) for each in zip(splits, values, blocks, strict=True)]
+            [_jackknife_by_block(scorer, *each) for each in zip(splits, values, blocks, strict=True)]
         )
     elif needs_labels(scorer.metric):
-        linear = _by_kind(scorer, labels) / sizes[split_of]
+        linear = _jackknife_by_outcome(scorer, labels) / sizes[split_of]
         # The jackknife is centred on all rows alike, and the mean score weighs all splits alike.
         linear -= linear.sum() / len(splits) / sizes[split_of]
     else:
-        linear = np.concatenate([_of_auc(split) for split in splits])
+        linear = np.concatenate([_auc_placements(split) for split in splits])
     # What these terms leave unexplained goes mostly to the rows of the split's rarest class. In a fold with
     # one positive row, that row decides the score, and it does so again in every repeat.
     class_in_split = split_of * (labels.y_true.max() + 1) + labels.y_true
@@ -52,12 +52,12 @@ def contributions(
 
 def _has_row_formula(scorer: Scorer, n_classes: int) -> bool:
     if needs_labels(scorer.metric):
-        return scorer.metric.counts_answers or n_classes <= MOST_CLASSES_BY_KIND
+        return scorer.metric.counts_answers or n_classes <= MOST_CLASSES_BY_OUTCOME
     return scorer.function is formulas.roc_auc
 
 
-def _by_kind(scorer: Scorer, labels: Prediction) -> np.ndarray:
-    """The jackknife on the rows of all splits together. Rows with the same truth and prediction are alike."""
+def _jackknife_by_outcome(scorer: Scorer, labels: Prediction) -> np.ndarray:
+    """The jackknife on all splits together. Rows with the same truth and prediction need only one call."""
     n = len(labels.y_true)
     if scorer.metric.counts_answers:
         kinds = labels.y_true == labels.y_pred
@@ -68,7 +68,7 @@ def _by_kind(scorer: Scorer, labels: Prediction) -> np.ndarray:
     return np.nan_to_num((n - 1) * (attempt(scorer, labels)[0] - np.array(without)))[kind_of]
 
 
-def _by_block(scorer: Scorer, split: Prediction, value: float, blocks: np.ndarray) -> np.ndarray:
+def _jackknife_by_block(scorer: Scorer, split: Prediction, value: float, blocks: np.ndarray) -> np.ndarray:
     """The jackknife within one split, leaving out a block of rows at a time."""
     linear = np.zeros(len(blocks))
     for block in np.unique(blocks):
@@ -78,7 +78,7 @@ def _by_block(scorer: Scorer, split: Prediction, value: float, blocks: np.ndarra
     return np.nan_to_num(linear)
 
 
-def _of_auc(split: Prediction) -> np.ndarray:
+def _auc_placements(split: Prediction) -> np.ndarray:
     """DeLong's placement values: the share of the other side's rows that each row is rightly ordered with."""
     scores = split.scores
     assert scores is not None

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.analysis.model import LeftOut, RankResult
-from toolkit.analysis.ranking import find_same_tables, rank_table
+from toolkit.analysis.ranking import find_same_data, rank_means
 from toolkit.analysis.score_sheet import HUNDREDFOLD
 from toolkit.analysis.score_sources import ScoreSource
 from toolkit.config.model import Significance
@@ -60,11 +60,9 @@ def rank_sources(sources: Sequence[ScoreSource], metric: MetricInfo, settings: S
             f"({listed}). Give a dataset the same name everywhere, or leave out a classifier with --drop NAME."
         )
     table = np.column_stack([scores[shared] for scores in columns.values()])
-    same_tables = find_same_tables(
-        {info.name: info for source in sources for info in source.datasets}.values()
-    )
-    ranked = rank_table(
-        dict(zip(shared, table, strict=True)), list(columns), metric, "all", settings, same_tables
+    same_data = find_same_data({info.name: info for source in sources for info in source.datasets}.values())
+    ranked = rank_means(
+        dict(zip(shared, table, strict=True)), list(columns), metric, "all", settings, same_data
     )
     if ranked is None:
         raise InputError("Ranks need complete scores of two classifiers on two independent datasets.")

@@ -34,7 +34,7 @@ class Measurement:
     folds: np.ndarray
     """Each split's own value, with a row for each classifier."""
     fold_reasons: np.ndarray
-    """Why a cell that is ok has no value of its own."""
+    """For each entry of `folds`, why it is NaN although its cell is ok."""
     values: np.ndarray
     """What a mean averages: a column for each split or pool. A classifier that lacks one lacks them all."""
     reasons: np.ndarray
@@ -42,11 +42,11 @@ class Measurement:
     n_units: int
     """The number of rows, groups or blocks over which the variances were estimated."""
     row_df: int
-    """Their degrees of freedom."""
+    """The degrees of freedom of those variances."""
     row_variance: np.ndarray
-    """When the rows are resampled once for all splits."""
+    """The variance due to the test rows, if one resample of them served all splits (v_row in the manual)."""
     split_row_variance: np.ndarray
-    """When each split resamples its rows on its own."""
+    """The same if each split resampled its rows on its own (v_pair in the manual)."""
     bootstrap_variance: np.ndarray
     perfect: float = math.nan
     """The metric's value for flawless answers."""
@@ -82,7 +82,10 @@ class Measurement:
 
 
 class Meter:
-    """Takes one classifier's predictions at a time, so that only one classifier's scores are in memory."""
+    """Builds a `Measurement`: call `add` for each classifier, and then `finish`.
+
+    This way only one classifier's class scores are in memory at a time.
+    """
 
     def __init__(self, scorer: Scorer, layout: Layout, n_classes: int, seed: int, resample: bool) -> None:
         """`resample` asks for the bootstrap on a single split. Pooled scores always get it."""
@@ -94,7 +97,7 @@ class Meter:
         self._units = layout.units(self._splits)
         self._clusters = self._units if self._pooled else choose_clusters(scorer, self._units, n_classes)
         self._meaningful = is_meaningful(scorer, np.isin(np.arange(n_classes), layout.classes))
-        self._rows: list[tuple] = []
+        self._added: list[tuple] = []
 
     def add(self, cells: Sequence[Prediction | None], messages: Sequence[str]) -> None:
         """The next classifier's cells: None for one that is not ok. A cell's message may say why it has no scores."""
@@ -113,7 +116,7 @@ class Meter:
                     influence = contributions(self._scorer, parts, values, self._clusters, self._n_classes)
                 if self._resample:
                     resampled = resample_means(self._scorer, parts, self._units, self._seed)
-        self._rows.append((folds, fold_reasons, values, reason, influence, resampled))
+        self._added.append((folds, fold_reasons, values, reason, influence, resampled))
 
     def reproduces(self, known: Measurement, classifier: int, cells: Sequence[Prediction | None]) -> bool:
         """True if the metric still gives a classifier the values that it gave before."""
@@ -136,7 +139,7 @@ class Meter:
         return [complete[split] for split in self._splits]
 
     def finish(self) -> Measurement:
-        folds, fold_reasons, values, reasons, influence, resampled = zip(*self._rows, strict=True)
+        folds, fold_reasons, values, reasons, influence, resampled = zip(*self._added, strict=True)
         sizes = [len(self._layout.labels[split]) for split in self._splits]
         n_units = int(self._clusters.max()) + 1
         in_split = np.repeat(np.arange(len(sizes)), sizes) * n_units + self._clusters

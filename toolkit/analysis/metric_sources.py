@@ -21,6 +21,8 @@ PREFIX = "measurement "
 
 @dataclass(frozen=True, eq=False)
 class MetricSource:
+    """A metric with its code, or with the reason why only its stored measurements can be used."""
+
     metric: MetricInfo
     scorer: Scorer | None
     why_no_scorer: str = ""
@@ -31,11 +33,12 @@ class MetricSource:
         return self.metric.registered and module == formulas.__name__
 
     def on(self, dataset: DatasetInfo, scorers: Scorers) -> "MetricSource":
+        """The source for one dataset: with its positive class, and with the run's own scorer if there is one."""
         scorer = scorers.get((dataset.name, self.metric.name)) or self.scorer
         return replace(self, scorer=scorer and replace(scorer, metric=self.metric, positive=dataset.positive))
 
     def recall(self, store: Store, content: str) -> Measurement | None:
-        """The stored measurement of the cells that `content` stands for."""
+        """The stored measurement, if any. `content` is a digest of the cells that were measured."""
         stored = store.get(self._name(content))
         return None if stored is None else Measurement.from_json(stored)
 
@@ -43,7 +46,7 @@ class MetricSource:
         store.set(self._name(content), measurement.to_json())
 
     def _name(self, content: str) -> str:
-        # Our own code is left out of the name for anyone else's metric, whose values must outlive an upgrade.
+        # Only a built-in metric can always be measured again, so only its name changes with this package's code.
         code = _own_code() if self.is_built_in else self.metric.identity
         return PREFIX + digest(self.metric.name, self.metric.needs, code, content)
 

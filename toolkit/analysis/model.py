@@ -1,5 +1,8 @@
 """What the analysis of a store holds. `Results`, the CSV files and the report all read this.
 
+A *cell* is one classifier on one split, and a *task* is one partition of one dataset. The *anchor* is the
+classifier that the others are compared with: the reference, or else the best.
+
 In every array, a position stands for the classifier at that position in `Study.classifiers`, and NaN for
 a value that is missing.
 """
@@ -58,8 +61,8 @@ class FitWarning:
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """The circumstances under which some of the timings were taken."""
+class TimingConditions:
+    """A machine and a number of jobs, with the number of cells that were timed that way."""
 
     host: str
     hardware: str
@@ -184,7 +187,7 @@ class TaskResult:
     """The class that a classifier predicted for every row of every split, if it did."""
     split_keys: tuple[str, ...]
     """Equal keys mean the same data, and the same training, labelled and test rows."""
-    conditions: tuple[tuple[Conditions, ...], ...]
+    conditions: tuple[tuple[TimingConditions, ...], ...]
     """For each classifier, the circumstances under which its ok cells were timed."""
     has_all_classes: np.ndarray
     """For each split, whether it tests every class that any split tests."""
@@ -197,7 +200,7 @@ class TaskResult:
         return np.asarray(self.ok.all(axis=1))
 
     def why_incomplete(self, classifier: int) -> str:
-        """A word or two for a table's cell that has no score, such as "failed 2/10"."""
+        """A word or two for a table's entry that has no score, such as "failed 2/10"."""
         if self.ok[classifier].all():
             return "undefined"
         failed = int(self.failed[classifier].sum())
@@ -219,7 +222,7 @@ class RankResult:
     metric: MetricInfo
     partition: str
     datasets: tuple[str, ...]
-    """The ranked ones. Datasets that hold the same table count once, under the first name, with their mean."""
+    """The ranked ones. Datasets that hold the same rows count once, under the first name, with their mean."""
     names: tuple[str, ...]
     scores: np.ndarray
     """A row for each of `datasets` and a column for each of `names`, with no gap."""
@@ -280,11 +283,11 @@ class Analysis:
     """One for each of `study.tasks`."""
     ranks: tuple[RankResult, ...]
     """By metric and then by partition, wherever two classifiers have scores on two independent datasets."""
-    same_tables: tuple[tuple[str, ...], ...]
+    same_data: tuple[tuple[str, ...], ...]
     """Each set of datasets that hold the same rows and labels, as KEEL's pairs listed one by one do."""
     failures: tuple[Failure, ...]
     warnings: tuple[FitWarning, ...]
-    conditions: tuple[Conditions, ...]
+    conditions: tuple[TimingConditions, ...]
     predictions: Callable[[Series], list[Prediction]]
     """Reads the ok cells of a series from the store, in split order."""
     validation: Callable[[Series], Validation | None]

@@ -13,7 +13,8 @@ from toolkit.stats.ranks import rank_classifiers
 from toolkit.study import DatasetInfo, MetricInfo, Study
 
 
-def find_same_tables(datasets: Iterable[DatasetInfo]) -> tuple[tuple[str, ...], ...]:
+def find_same_data(datasets: Iterable[DatasetInfo]) -> tuple[tuple[str, ...], ...]:
+    """The names of each set of datasets that hold the same rows and labels."""
     names = defaultdict(list)
     for dataset in datasets:
         names[dataset.table_digest or dataset.sha256].append(dataset.name)
@@ -21,7 +22,7 @@ def find_same_tables(datasets: Iterable[DatasetInfo]) -> tuple[tuple[str, ...], 
 
 
 def rank_study(
-    study: Study, tasks: Sequence[TaskResult], same_tables: Sequence[tuple[str, ...]]
+    study: Study, tasks: Sequence[TaskResult], same_data: Sequence[tuple[str, ...]]
 ) -> Iterator[RankResult]:
     """The partitions of a dataset are not independent datasets, so each partition is ranked apart."""
     partitions = defaultdict(list)
@@ -30,23 +31,23 @@ def rank_study(
     for metric in study.metrics:
         for partition, own in partitions.items():
             means = {task.task.dataset: task.metrics[metric.name].means for task in own}
-            if ranked := rank_table(
-                means, study.classifiers, metric, partition, study.significance, same_tables
+            if ranked := rank_means(
+                means, study.classifiers, metric, partition, study.significance, same_data
             ):
                 yield ranked
 
 
-def rank_table(
+def rank_means(
     means: dict[str, np.ndarray],
     names: Sequence[str],
     metric: MetricInfo,
     partition: str,
     settings: Significance,
-    same_tables: Sequence[tuple[str, ...]] = (),
+    same_data: Sequence[tuple[str, ...]] = (),
 ) -> RankResult | None:
     """Rank a table that has each dataset's mean scores, with NaN for gaps. None if too little of it is complete."""
     means, merged = dict(means), []
-    for same in same_tables:
+    for same in same_data:
         if len(present := tuple(name for name in same if name in means)) > 1:
             means[present[0]] = np.mean([means[present[0]], *map(means.pop, present[1:])], axis=0)
             merged.append(present)

@@ -84,7 +84,7 @@ def read_score_sheet(table: Table, drop: Sequence[str], joined: bool = False) ->
         _check_size(len(datasets), len(classifiers), joined)
         _check_names(datasets, classifiers)
     _refuse_mixed_units(scores, datasets, classifiers)
-    notes += _doubts(scores, datasets, classifiers)
+    notes += _possible_mistakes(scores, datasets, classifiers)
     return ScoreSheet(tuple(classifiers), scores, tuple(datasets), (*table.notes, *notes), sheet.dropped)
 
 
@@ -180,7 +180,7 @@ def _refuse_mixed_units(scores: np.ndarray, datasets: Sequence[str], classifiers
         )
 
 
-def _doubts(scores: np.ndarray, datasets: Sequence[str], classifiers: Sequence[str]) -> list[str]:
+def _possible_mistakes(scores: np.ndarray, datasets: Sequence[str], classifiers: Sequence[str]) -> list[str]:
     """What may be a slip, though a sound table can look the same."""
     notes = []
     is_small, is_large = (scores > 0.1) & (scores <= 1), (scores > 10) & (scores <= 100)

@@ -77,7 +77,7 @@ class StoredTask:
 
     @cached_property
     def splits(self) -> list[StoredSplit]:
-        """The distinct ones."""
+        """The splits in `distinct`."""
         return read_splits(self.store, [self.keys.splits[split] for split in self.distinct])
 
     @cached_property
@@ -118,7 +118,7 @@ def measure_task(
     # A library's metric may warn on each of a thousand resamples.
     with warnings.catch_warnings(action="ignore"):
         for source in sources:
-            # Anyone else's metric gets all that any test might need, while its code is at hand.
+            # A metric that is not built in may be missing later, so it is resampled now in case a test needs that.
             single = replace(stored.design(source.metric), n_splits=1, retested=False)
             resample = not source.is_built_in or tests[tests.choose(single)].resamples
             content = f"{cells} {resample}"
@@ -144,7 +144,10 @@ def measure_task(
 
 
 def _digest_cells(stored: StoredTask, seed: int) -> str:
-    """A cell that is run again under the same key gets other times, so its class scores need not be read."""
+    """A digest of all that a measurement depends on.
+
+    The fit times stand in for the class scores, which are slow to read: a cell that is run again gets new times.
+    """
     dataset, task = stored.dataset, stored.task
     settings = (dataset.classes, dataset.positive, task.always_pooled, stored.layout.groups is None, seed)
     answers = (cell.y_pred or b"" for own in stored.cells for cell in own)
@@ -166,7 +169,7 @@ def summarise_task(
     study: Study,
     tests: SignificanceTests,
 ) -> TaskResult:
-    """`kept` are the positions in the store of the classifiers of `study`, to which the measurements are cut."""
+    """`kept` has the store's position of each classifier of `study`. The measurements cover only those."""
     task = replace(
         stored.task,
         n_splits=len(stored.distinct),

@@ -53,7 +53,7 @@ def _options(
 
 def main() -> None:
     """Exit 0 when all is done, 1 after failed cells or checks, 2 on bad input, 130 when interrupted."""
-    # Sweeping the numeric libraries' objects, as they load and again at exit, takes a quarter of a short command.
+    # Garbage collection, as the numeric libraries load and again at exit, takes a quarter of a short command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,1 +1,1 @@
-"""Check that a classifier keeps the promises that a comparison relies on."""
+"""Check that a classifier behaves as a fair comparison needs it to."""

@@ -14,7 +14,7 @@ MAX_MESSAGE = 500
 
 
 class Fault(Exception):
-    """A broken promise, in words that need no exception's name before them."""
+    """What a check found. Its message is printed as it is, without the name of this class."""
 
 
 @dataclass(frozen=True)

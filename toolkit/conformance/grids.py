@@ -1,6 +1,5 @@
 """What tuning needs: a default grid that fits, and a `predict_grid` that is only a faster way to fit."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 from unittest import SkipTest
@@ -100,8 +99,13 @@ def _usable(
     """The candidates that fit accepts, with their predictions. A variation is a guess, and may be invalid."""
     usable, predictions = [], []
     for candidate in candidates:
-        with contextlib.suppress(*[Exception] if fixed or candidate else []):
+        try:
             predictions.append(_fit_and_predict(subject, sample, fixed | candidate))
+        except Exception:
+            # The classifier's own defaults must fit.
+            if not fixed and not candidate:
+                raise
+        else:
             usable.append(candidate)
     return usable, predictions
 

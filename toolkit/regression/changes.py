@@ -112,8 +112,8 @@ def _is_slower(times: np.ndarray, others: np.ndarray, thresholds: Thresholds) ->
         return sum(map(thresholds.is_slower, times, than)) > len(times) / 2
 
     # Other programs empty the caches, which slows many short fits a little but seldom the fastest of them.
-    is_confirmed = thresholds.is_slower(times.min(), others.min())
-    return most_are_slower(others if is_confirmed else others * thresholds.time_factor)
+    is_fastest_slower = thresholds.is_slower(times.min(), others.min())
+    return most_are_slower(others if is_fastest_slower else others * thresholds.time_factor)
 
 
 def _time_changes(pair: Pair, thresholds: Thresholds) -> Iterator[Change]:

@@ -50,7 +50,7 @@ def score(value: float, metric: MetricInfo, sign: str = "") -> str:
     return fixed(value * scale(metric), 2 if metric.percent else 4, sign)
 
 
-def level(value: float, metric: MetricInfo) -> str:
+def score_in_sentence(value: float, metric: MetricInfo) -> str:
     """A score within a sentence."""
     return score(value, metric) + ("%" if metric.percent else "")
 
@@ -98,8 +98,9 @@ def partition_name(study: Study, partition: str) -> str:
     return study.axis.levels.get(partition, partition) if study.axis else ""
 
 
-def qualified(name: str, partition_name: str) -> str:
-    return f"{name} ({partition_name})" if partition_name else name
+def qualified(name: str, detail: str) -> str:
+    """The name, with any detail in brackets."""
+    return f"{name} ({detail})" if detail else name
 
 
 def task_name(study: Study, task: Task) -> str:

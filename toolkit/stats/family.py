@@ -37,6 +37,8 @@ class Comparisons:
 
 @dataclass(frozen=True)
 class Criterion:
+    """When a pair is significant: the level, and whether Holm's correction applies."""
+
     alpha: float = 0.05
     holm: bool = True
 

@@ -68,6 +68,10 @@ class Ranking:
     def can_reject(self) -> bool:
         return self.n_datasets >= self.datasets_needed
 
+    def standing(self, a: int, b: int) -> int:
+        """+1 if a is significantly better than b, -1 if it is worse, and otherwise 0."""
+        return int(self.beats[a, b]) - int(self.beats[b, a])
+
     def record(self, a: int, b: int) -> tuple[int, int, int]:
         """Wins, ties and losses of a against b."""
         wins, losses = int(self.wins[a, b]), int(self.wins[b, a])
@@ -76,13 +80,13 @@ class Ranking:
     def groups(self) -> list[list[int]]:
         """The bars of the diagram: longest runs in rank order within which no pair differs significantly.
 
-        With a control there is at most one group: the control and all that were not found to differ from it.
+        With a `control` there is at most one group: the control and all that were not found to differ from it.
         These need not be neighbours.
         """
         order = self.order
         if self.control is not None:
-            level = [i for i in order if not self.significant[self.control, i]]
-            return [level] if self.can_reject and len(level) > 1 else []
+            joined = [i for i in order if not self.significant[self.control, i]]
+            return [joined] if self.can_reject and len(joined) > 1 else []
         differs = self.significant[np.ix_(order, order)]
         groups, end = [], 0
         for start in range(len(order) if self.can_reject else 0):

@@ -37,7 +37,7 @@ def bayesian_signed_rank(differences: np.ndarray, rope: float) -> np.ndarray:
     for ordered in np.sort(differences, axis=1):
         below, not_above = weight_below(ordered, -2 * rope), weight_below(ordered, 2 * rope)
         shares = np.array([below, not_above - below, 1 - not_above])
-        # Without a rope, identical classifiers leave "below" and "above" level, and each gets half.
+        # Without a rope, identical classifiers leave "below" and "above" equal, and each gets half.
         likeliest = shares > shares.max(axis=0) - 1e-5
         chances.append((likeliest / likeliest.sum(axis=0)).mean(axis=1))
     return np.array(chances)

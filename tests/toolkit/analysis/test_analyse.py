@@ -12,7 +12,7 @@ from sklearn import metrics as oracle
 from toolkit import InputError
 from toolkit.analysis import frames
 from toolkit.analysis.analyse import analyse
-from toolkit.analysis.choices import parameter_choices
+from toolkit.analysis.chosen_parameters import parameter_choices
 from toolkit.analysis.curves import pr_curve, roc_curve
 from toolkit.analysis.ranking import complete_block, rank_study
 from toolkit.analysis.request import Request
@@ -163,9 +163,9 @@ def test_a_bad_request_is_refused(make_store, request_, message):
 
 
 def test_splits_of_one_table_are_ranked_as_one_dataset(make_analysis):
-    assert make_analysis(NAMES, DATASETS, dataset={"table_digest": "same"}).same_tables == (DATASETS,)
+    assert make_analysis(NAMES, DATASETS, dataset={"table_digest": "same"}).same_data == (DATASETS,)
     analysis = make_analysis(NAMES, ("a1", "a2", "b"))
-    assert analysis.same_tables == ()
+    assert analysis.same_data == ()
     (ranked,) = rank_study(analysis.study, analysis.tasks, [("a1", "a2")])
     a1, a2, b = (result.means for result in analysis.results_of("accuracy"))
     np.testing.assert_allclose(ranked.scores, [(a1 + a2) / 2, b])

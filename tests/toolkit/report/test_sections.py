@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from toolkit.analysis.model import Conditions, RankResult
+from toolkit.analysis.model import RankResult, TimingConditions
 from toolkit.config.model import Tuning
 from toolkit.evaluation.cell import Outcome
 from toolkit.report import build_report, build_score_report, render_files, render_terminal, sections, wording
@@ -145,7 +145,9 @@ def test_times_have_one_unit_and_say_who_had_more_threads(read):
     assert table.note.endswith("at one thread.")
     threaded = reading.with_contestants(nn={"threads": "n_jobs=4"})
     assert "at one thread except for nn (n_jobs=4)" in threaded.tables["time"].note
-    mixed = replace(reading.analysis, conditions=(Conditions("p", "", 1, 5), Conditions("q", "", 2, 5)))
+    mixed = replace(
+        reading.analysis, conditions=(TimingConditions("p", "", 1, 5), TimingConditions("q", "", 2, 5))
+    )
     assert "different conditions" in render_terminal(build_report(mixed), 200, colour=False)
 
 

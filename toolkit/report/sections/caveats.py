@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from toolkit.analysis.choices import parameter_choices
+from toolkit.analysis.chosen_parameters import parameter_choices
 from toolkit.analysis.model import Analysis, MetricResult
 from toolkit.metrics.scoring import needs_labels, needs_probabilities
 from toolkit.report import wording
@@ -18,7 +18,7 @@ from toolkit.study import Study
 
 # A note starts with its place, as in "wine (labeled: 2): ...".
 _AFTER_PLACE = re.compile(r": (?![^(]*\))")
-# The plan's forecast of a missing score, which `_missing_scores` tells from what happened.
+# The plan's note that a score will be missing. It is skipped, since `_missing_scores` reports the same.
 _NO_SCORE = re.compile(r" gives no .*, so it has no ")
 _PLACES = 4
 
@@ -126,8 +126,8 @@ def _data(analysis: Analysis) -> Iterator[str]:
     }:
         shares = listing((f"{name} ({share:.0%})" for name, share in seen.items()), LISTED)
         yield f"Some test rows also occur in training, which flatters methods that memorise: {shares}."
-    if analysis.same_tables:
-        groups = "; ".join(listing(same, 2) for same in analysis.same_tables[:_PLACES])
+    if analysis.same_data:
+        groups = "; ".join(listing(same, 2) for same in analysis.same_data[:_PLACES])
         yield (
             f"These hold the same rows and labels, so the ranks count each set once: {groups}. To use KEEL's own "
             "splits as one dataset, give their folder, as in {path: ecoli3-5-fold}."
@@ -160,7 +160,7 @@ def _timings(analysis: Analysis) -> Iterator[str]:
 
 
 def _notes(analysis: Analysis) -> Iterator[str]:
-    """The notes on the datasets and the plan, each told once with all the places that it is about."""
+    """The notes on the datasets and the plan, each given once with all the places that it is about."""
     study = analysis.study
     notes = [f"{dataset.name}: {note}" for dataset in study.datasets for note in dataset.notes]
     places: dict[str, list[str]] = defaultdict(list)

@@ -12,7 +12,7 @@ from toolkit.report.sections.scope import partitions
 from toolkit.report.wording import LISTED, count, listing
 from toolkit.study import MetricInfo, Study
 
-MOST_TASKS_TOLD = 4
+MOST_TASKS_DESCRIBED = 4
 
 
 def build(analysis: Analysis) -> Iterator[Block]:
@@ -25,10 +25,10 @@ def _paragraphs(analysis: Analysis) -> Iterator[str]:
     if all(np.isnan(result.means).all() for result in results):
         yield "No classifier has a complete set of scores, so there is nothing to compare."
         return
-    ranks = {level.label: level.ranks[metric] for level in partitions(analysis) if metric in level.ranks}
+    ranks = {each.label: each.ranks[metric] for each in partitions(analysis) if metric in each.ranks}
     yield from (rank_wording.findings(rank, label) for label, rank in ranks.items())
     yield from dict.fromkeys(filter(None, map(rank_wording.limit, ranks.values())))
-    if len(results) <= MOST_TASKS_TOLD:
+    if len(results) <= MOST_TASKS_DESCRIBED:
         yield from (_one_task(study, result) for result in results)
     else:
         yield _tally(study, results)
@@ -40,7 +40,7 @@ def _one_task(study: Study, result: MetricResult) -> str:
     if not result.best.any():
         return f"{where}, no classifier has a complete set of scores."
     leaders = [names[i] for i in np.flatnonzero(result.best)]
-    value = wording.level(result.means[result.best][0], metric)
+    value = wording.score_in_sentence(result.means[result.best][0], metric)
     measure = wording.metric_name(metric)
     if result.pooled or task.n_splits > 1:
         measure = f"{'pooled' if result.pooled else 'mean'} {measure}"
@@ -74,11 +74,15 @@ def _one_task(study: Study, result: MetricResult) -> str:
 
 
 def _tally(study: Study, results: Sequence[MetricResult]) -> str:
+    """Counts of wins and of significant differences, for more tasks than can be described one by one."""
     names, metric, reference = study.classifiers, results[0].metric, study.significance.reference
     unit = "dataset" if len(results) == len(study.datasets) else "case"
     if len(names) == 1:
         means = np.array([result.means[0] for result in results if result.anchor is not None])
-        low, high = wording.level(means.min(), metric), wording.level(means.max(), metric)
+        low, high = (
+            wording.score_in_sentence(means.min(), metric),
+            wording.score_in_sentence(means.max(), metric),
+        )
         return f"The {wording.metric_name(metric)} of {names[0]} is {low} to {high} over {count(len(means), unit)}."
     cases = " (a case is one dataset at one level)" if unit == "case" else ""
     firsts = np.sum([result.best for result in results], axis=0)
@@ -88,13 +92,13 @@ def _tally(study: Study, results: Sequence[MetricResult]) -> str:
         f"{count(len(results), unit)}{cases}."
     ]
     standings = np.concatenate([result.standing() for result in results])
-    better, level, worse = (int(np.count_nonzero(standings == side)) for side in (-1, 0, 1))
-    if total := better + level + worse:
+    better, undecided, worse = (int(np.count_nonzero(standings == side)) for side in (-1, 0, 1))
+    if total := better + undecided + worse:
         titles = " or ".join(dict.fromkeys(result.test.title for result in results))
         sentences.append(
             f"In {count(total, 'comparison')} within {unit}s ({titles}), "
             f"{reference or 'the best classifier of each'} is significantly better in {better:,}"
-            f"{f' and worse in {worse:,}' if reference else ''}; no difference was detected in {level:,}."
+            f"{f' and worse in {worse:,}' if reference else ''}; no difference was detected in {undecided:,}."
         )
     if len(gaps := np.concatenate([_undetectable_gaps(result) for result in results])):
         sentences.append(
@@ -107,6 +111,7 @@ def _tally(study: Study, results: Sequence[MetricResult]) -> str:
 
 
 def _undetectable_gaps(result: MetricResult) -> np.ndarray:
+    """The smallest detectable difference of each pair with the anchor that was tested and is not significant."""
     gaps = result.pairs.detectable[result.with_anchor][result.advantage[result.with_anchor] == 0]
     return gaps[np.isfinite(gaps)]
 

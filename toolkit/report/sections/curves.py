@@ -9,21 +9,21 @@ from toolkit.analysis.curves import Curve, positive_class, pr_curve, roc_curve
 from toolkit.analysis.model import Analysis, Series, TaskResult
 from toolkit.report import wording
 from toolkit.report.document import Block, ReportFigure
+from toolkit.report.figures.roc_pr import draw_roc_or_pr
 from toolkit.report.figures.scores import draw_curve, draw_splits
-from toolkit.report.figures.thresholds import draw_thresholds
-from toolkit.report.sections.scope import MOST_OF_DATASETS, MOST_OF_STUDY, by_dataset, capped, suffix
+from toolkit.report.sections.scope import MOST_DATASET_FIGURES, MOST_STUDY_FIGURES, by_dataset, capped, suffix
 from toolkit.study import Axis, MetricInfo, Study
 
 
 def build(analysis: Analysis) -> Iterator[Block]:
-    yield from capped(_axis_figures(analysis), MOST_OF_STUDY, "curves over the varied axis")
-    yield from capped(_split_figures(analysis), MOST_OF_DATASETS, "plots of the splits")
+    yield from capped(_axis_figures(analysis), MOST_STUDY_FIGURES, "curves over the varied axis")
+    yield from capped(_split_figures(analysis), MOST_DATASET_FIGURES, "plots of the splits")
     binary = [task for task in analysis.tasks if len(task.dataset.classes) == 2 and task.finished.any()]
-    # Whether a classifier gives scores does not depend on the dataset, so the first ones speak for all.
+    # Whether a classifier gives scores does not depend on the dataset, so only the first two are checked.
     if any(roc_curve(analysis, series) for task in binary[:2] for series in _series(analysis, task)):
-        yield from capped((_roc_figure(analysis, task) for task in binary), MOST_OF_DATASETS, "ROC plots")
+        yield from capped((_roc_figure(analysis, task) for task in binary), MOST_DATASET_FIGURES, "ROC plots")
         figures = (_pr_figure(analysis, task) for task in binary)
-        yield from capped(figures, MOST_OF_DATASETS, "precision-recall plots")
+        yield from capped(figures, MOST_DATASET_FIGURES, "precision-recall plots")
 
 
 def _axis_figures(analysis: Analysis) -> Iterator[ReportFigure]:
@@ -92,16 +92,16 @@ def _series(analysis: Analysis, task: TaskResult) -> list[Series]:
 
 def _roc_figure(analysis: Analysis, task: TaskResult) -> ReportFigure:
     labels = ("False positive rate", "True positive rate")
-    return _threshold_figure(analysis, task, "roc", "ROC", roc_curve, labels, (0, 1))
+    return _roc_or_pr_figure(analysis, task, "roc", "ROC", roc_curve, labels, (0, 1))
 
 
 def _pr_figure(analysis: Analysis, task: TaskResult) -> ReportFigure:
-    return _threshold_figure(
+    return _roc_or_pr_figure(
         analysis, task, "pr", "Precision-recall", pr_curve, ("Recall", "Precision"), None
     )
 
 
-def _threshold_figure(
+def _roc_or_pr_figure(
     analysis: Analysis,
     task: TaskResult,
     kind: str,
@@ -119,7 +119,7 @@ def _threshold_figure(
         f"{kind}-{data.name}{suffix(study, task.task.partition)}",
         f"{title} curves on {wording.task_name(study, task.task)}{_how_combined(task)}. "
         f"Positive class: {data.classes[positive_class(data)]}.",
-        partial(draw_thresholds, curve_of=curve_of, names=study.classifiers, labels=labels, chance=chance),
+        partial(draw_roc_or_pr, curve_of=curve_of, names=study.classifiers, labels=labels, chance=chance),
         partition=wording.partition_name(study, task.task.partition),
     )
 

@@ -1,4 +1,4 @@
-"""Failed cells and fit warnings, each cause told once."""
+"""Failed cells and fit warnings, with each cause listed once."""
 
 from collections import defaultdict
 from collections.abc import Iterator

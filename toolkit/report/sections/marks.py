@@ -46,13 +46,14 @@ def lacks_unlabelled(contestant: Contestant, task: Task) -> bool:
 
 
 def has_seen_rows(task: Task) -> bool:
-    """Whether enough test rows are copies of training rows to move a score. One repeated row makes two."""
+    """Whether enough test rows are copies of training rows to move a score."""
+    # In one pass over the data a single pair of equal rows is seen twice, which is too little to mark.
     per_pass = task.n_test_seen / task.n_test * (task.n_train + task.n_test)
     return task.n_test_seen >= NOTABLE_SHARE * task.n_test and per_pass > 2.5
 
 
 def classifier_names(tasks: Sequence[TaskResult]) -> Row:
-    """Each name, marked for what holds on all these tasks. The caveats tell what holds on only some."""
+    """Each name, marked for what holds on all these tasks. The caveats say what holds on only some."""
     columns = list(zip(*(task.task.contestants for task in tasks), strict=True))
     untuned = [all(map(is_untuned, column)) for column in columns]
     names = []

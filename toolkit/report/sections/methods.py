@@ -23,13 +23,13 @@ def build(analysis: Analysis) -> Iterator[Block]:
 
 def methods_paragraph(analysis: Analysis) -> str:
     study = analysis.study
-    metrics = _all(wording.metric_name(metric) for metric in study.metrics)
-    datasets = _all(dataset.name for dataset in study.datasets)
-    software = _all(f"{name} {version}" for name, version in study.versions.items())
+    metrics = _list_all(wording.metric_name(metric) for metric in study.metrics)
+    datasets = _list_all(dataset.name for dataset in study.datasets)
+    software = _list_all(f"{name} {version}" for name, version in study.versions.items())
     waiting = "" if study.wall_clock else ", less any wait for a free core"
     unfinished = any(not task.ok.all() for task in analysis.tasks)
     return wording.sentences(
-        f"We evaluated {_all(study.classifiers)} on {datasets}, measuring {metrics}.",
+        f"We evaluated {_list_all(study.classifiers)} on {datasets}, measuring {metrics}.",
         *_positive_classes(study),
         *_protocol(study),
         *_encoding(study),
@@ -49,13 +49,13 @@ def methods_paragraph(analysis: Analysis) -> str:
     )
 
 
-def _all(names: Iterable[str]) -> str:
+def _list_all(names: Iterable[str]) -> str:
     """Each name once. Unlike a caveat, this paragraph leaves none out."""
     distinct = list(dict.fromkeys(names))
     return wording.listing(distinct, len(distinct))
 
 
-def _uses(study: Study, describe: Callable[[Task, Contestant], str]) -> dict[str, str]:
+def _where_used(study: Study, describe: Callable[[Task, Contestant], str]) -> dict[str, str]:
     """Each description that is not empty, with where it holds: " for svm on wine", or "" if everywhere it could."""
     users: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     tasks_of: dict[str, int] = defaultdict(int)
@@ -68,9 +68,9 @@ def _uses(study: Study, describe: Callable[[Task, Contestant], str]) -> dict[str
     for text, own in users.items():
         names_on: dict[str, list[str]] = defaultdict(list)
         for name, tasks in own.items():
-            names_on["" if len(tasks) == tasks_of[name] else f" on {_all(tasks)}"].append(name)
+            names_on["" if len(tasks) == tasks_of[name] else f" on {_list_all(tasks)}"].append(name)
         uses[text] = ", and".join(
-            where if len(names) == len(tasks_of) else f" for {_all(names)}{where}"
+            where if len(names) == len(tasks_of) else f" for {_list_all(names)}{where}"
             for where, names in names_on.items()
         )
     return uses
@@ -83,7 +83,7 @@ def _positive_classes(study: Study) -> Iterator[str]:
             datasets[data.classes[data.positive]].append(data.name)
     if datasets and marks.positive_note(study, study.metrics):
         classes = [
-            f"'{label}' in {_all(names)}" if len(datasets) > 1 else f"'{label}'"
+            f"'{label}' in {_list_all(names)}" if len(datasets) > 1 else f"'{label}'"
             for label, names in datasets.items()
         ]
         yield f"The positive class was {'; '.join(classes)}."
@@ -94,7 +94,7 @@ def _has_unlabelled(study: Study) -> bool:
 
 
 def _protocol(study: Study) -> Iterator[str]:
-    for design, where in _uses(study, lambda task, _: task.design).items():
+    for design, where in _where_used(study, lambda task, _: task.design).items():
         yield f"Scores{where} come from {design}."
     shared = ", and all classifiers had the same splits" if len(study.classifiers) > 1 else ""
     yield f"The seed was {study.seed}{shared}."
@@ -102,7 +102,7 @@ def _protocol(study: Study) -> Iterator[str]:
         yield study.axis.sentence
     if _has_unlabelled(study):
         if semi := [entry.name for entry in study.tasks[0].contestants if entry.semi_supervised]:
-            yield f"Only the semi-supervised classifiers ({_all(semi)}) were also fitted on the unlabelled rows."
+            yield f"Only the semi-supervised classifiers ({_list_all(semi)}) were also fitted on the unlabelled rows."
         else:
             yield "The classifiers were fitted on the labelled rows alone."
 
@@ -113,29 +113,29 @@ def _encoding(study: Study) -> Iterator[str]:
         for entry in task.contestants:
             users[entry.encoding].append(entry.name)
     if set(users) != {"raw"}:
-        if imputed := _all(data.name for data in study.datasets if data.imputed):
+        if imputed := _list_all(data.name for data in study.datasets if data.imputed):
             yield f"Missing values in {imputed} were replaced by the training median, or by a category of their own."
-        if encoded := _all(data.name for data in study.datasets if data.encoded):
-            numbered = f", or numbered for {_all(users['codes'])}" if "codes" in users else ""
+        if encoded := _list_all(data.name for data in study.datasets if data.encoded):
+            numbered = f", or numbered for {_list_all(users['codes'])}" if "codes" in users else ""
             yield f"Categories in {encoded} were one-hot encoded{numbered}."
-        if texts := _all(data.name for data in study.datasets if data.has_text):
+        if texts := _list_all(data.name for data in study.datasets if data.has_text):
             yield f"Text in {texts} became TF-IDF features, fitted on the training rows."
     if "raw" in users:
-        yield f"The columns were given as read to {_all(users['raw'])}."
+        yield f"The columns were given as read to {_list_all(users['raw'])}."
 
 
 def _preprocessing(study: Study) -> Iterator[str]:
     def steps(_: Task, entry: Contestant) -> str:
         return ", then ".join(step for step in entry.preprocess if step != "raw") or "none"
 
-    uses = _uses(study, steps)
+    uses = _where_used(study, steps)
     if set(uses) == {"none"}:
         yield "No further preprocessing was applied."
         return
     listed = "; ".join(text + where for text, where in uses.items())
     unlabelled = ", unlabelled ones included unless a step needs labels" if _has_unlabelled(study) else ""
     yield f"Preprocessing ({listed}) was fitted on training rows only{unlabelled}."
-    if sparse := _all(data.name for data in study.datasets if data.sparse):
+    if sparse := _list_all(data.name for data in study.datasets if data.sparse):
         yield f"The sparse features of {sparse} were not shifted when they were scaled."
 
 
@@ -158,9 +158,9 @@ def _classifier(study: Study, position: int) -> str:
     if len(variants) == 1:
         return f"{text}, {next(iter(variants))}."
     if len(variants) > _MOST_GRIDS:
-        names = _all(name for entry in entries for name in entry.grid)
+        names = _list_all(name for entry in entries for name in entry.grid)
         return f"{text}, with values of {names or 'its parameters'} that depend on the data, as report.html lists."
-    return f"{text}, {'; '.join(f'{how} on {_all(tasks)}' for how, tasks in variants.items())}."
+    return f"{text}, {'; '.join(f'{how} on {_list_all(tasks)}' for how, tasks in variants.items())}."
 
 
 def _assignments(params: dict[str, object]) -> str:
@@ -188,12 +188,12 @@ def _tuning(study: Study) -> Iterator[str]:
         folds = entry.inner_folds or task.inner_folds
         return f"{search} for the best {metric} in an inner {folds}-fold {task.inner_design} of each split's {rows}"
 
-    for text, where in _uses(study, procedure).items():
+    for text, where in _where_used(study, procedure).items():
         yield f"Parameters{where} were chosen by {text}."
 
 
 def _name_tasks(study: Study, tasks: Sequence[str]) -> str:
-    return _all(tasks) if len(set(tasks)) < len(study.tasks) else "each dataset"
+    return _list_all(tasks) if len(set(tasks)) < len(study.tasks) else "each dataset"
 
 
 def _averaging(analysis: Analysis) -> Iterator[str]:
@@ -217,7 +217,7 @@ def _tests(analysis: Analysis) -> Iterator[str]:
     for task in analysis.tasks:
         tested = [result for result in task.metrics.values() if result.pairs.tested.any()]
         for result in tested:
-            metrics = _all(
+            metrics = _list_all(
                 wording.metric_name(r.metric) for r in tested if r.test.method == result.test.method
             )
             groups[result.test.method, metrics].append(result)

@@ -14,17 +14,17 @@ from toolkit.study import MetricInfo, Study
 
 def build(analysis: Analysis) -> Iterator[Block]:
     """One table with a column for each metric, or where an axis is varied, a table for each metric."""
-    study, levels = analysis.study, partitions(analysis)
+    study, parts = analysis.study, partitions(analysis)
     first = study.metrics[0]
-    if len(study.datasets) > 1 and not any(first.name in level.ranks for level in levels):
+    if len(study.datasets) > 1 and not any(first.name in partition.ranks for partition in parts):
         return
-    if len(levels) == 1:
-        yield _by_metric(analysis, levels[0])
+    if len(parts) == 1:
+        yield _by_metric(analysis, parts[0])
         return
     for metric in study.metrics:
-        columns = [_column(study, level, metric, level.label) for level in levels]
+        columns = [_column(study, partition, metric, partition.label) for partition in parts]
         yield replace(
-            _table(analysis, wording.metric_heading(metric), columns, levels, [metric]),
+            _table(analysis, wording.metric_heading(metric), columns, parts, [metric]),
             name=f"summary-{metric.name}",
             metric=wording.metric_name(metric),
             prominence=Prominence.HEADLINE if metric is first else Prominence.IF_ROOM,
@@ -59,7 +59,7 @@ def _table(
     analysis: Analysis,
     subject: str,
     columns: Sequence[Row],
-    levels: Sequence[Partition],
+    parts: Sequence[Partition],
     metrics: Sequence[MetricInfo],
 ) -> ReportTable:
     study, legend = analysis.study, marks.legend(analysis.study)
@@ -69,7 +69,7 @@ def _table(
         notes = [marks.spread_note(results), marks.tests_note(study, results)]
     else:
         where = f"averaged over {len(study.datasets)} datasets"
-        ranks = [level.ranks[m.name] for level in levels for m in metrics if m.name in level.ranks]
+        ranks = [part.ranks[m.name] for part in parts for m in metrics if m.name in part.ranks]
         methods = dict.fromkeys(rank_wording.method(rank) for rank in ranks if rank.ranking.can_reject)
         notes = [f"Marks come from {' or '.join(methods)}."] if methods else []
         notes += dict.fromkeys(map(rank_wording.omissions, ranks))

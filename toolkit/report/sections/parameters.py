@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.analysis.choices import parameter_choices
+from toolkit.analysis.chosen_parameters import parameter_choices
 from toolkit.analysis.model import Analysis, TaskResult
 from toolkit.report import wording
 from toolkit.report.document import Block, Entry, ReportFigure, ReportTable, plain_row
 from toolkit.report.figures.sensitivity import draw_sensitivity
 from toolkit.report.sections import marks
-from toolkit.report.sections.scope import MOST_OF_DATASETS, Partition, capped, partitions, suffix
-from toolkit.report.sections.scores import upright
+from toolkit.report.sections.scope import MOST_DATASET_FIGURES, Partition, capped, partitions, suffix
+from toolkit.report.sections.scores import transpose_if_wide
 from toolkit.report.wording import parameter_value
 from toolkit.study import Contestant, MetricInfo, Study
 
@@ -34,10 +34,10 @@ def build(analysis: Analysis) -> Iterator[Block]:
     if any(
         (seen := analysis.validation((task.task.dataset, task.task.partition, entry.name)))
         and not np.isnan(seen.scores).all()
-        for task, entry in islice(tuned, MOST_OF_DATASETS)
+        for task, entry in islice(tuned, MOST_DATASET_FIGURES)
     ):
         figures = (_sensitivity_figure(analysis, task, entry) for task, entry in tuned)
-        yield from capped(figures, MOST_OF_DATASETS, "sensitivity plots")
+        yield from capped(figures, MOST_DATASET_FIGURES, "sensitivity plots")
 
 
 def _usual_choices(study: Study, partition: Partition) -> ReportTable:
@@ -58,7 +58,7 @@ def _usual_choices(study: Study, partition: Partition) -> ReportTable:
         partition=partition.label,
         text_columns=tuple(range(len(header))),
     )
-    return upright(table)
+    return transpose_if_wide(table)
 
 
 def _usual_point(task: TaskResult, classifier: int, names: Sequence[str]) -> Entry:

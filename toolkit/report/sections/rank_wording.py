@@ -11,16 +11,10 @@ from toolkit.report.wording import LISTED, fixed, listing
 from toolkit.stats.wilcoxon import smallest_p
 
 
-def standing(rank: RankResult, classifier: int) -> int:
-    """+1 if the classifier is significantly better than the anchor, -1 if worse, and otherwise 0."""
-    beats = rank.ranking.beats
-    return int(beats[classifier, rank.anchor]) - int(beats[rank.anchor, classifier])
-
-
 def rank_entries(rank: RankResult, classifier: int) -> tuple[Entry, Entry]:
     """The mean rank, and the wins, ties and losses against the anchor."""
     ranks = rank.ranking.mean_ranks.tolist()
-    own, mark = ranks[classifier], significance_mark(standing(rank, classifier))
+    own, mark = ranks[classifier], significance_mark(rank.ranking.standing(classifier, rank.anchor))
     return Entry(fixed(own), mark, own == min(ranks), value=own), record_entry(rank, classifier, rank.anchor)
 
 
@@ -93,24 +87,28 @@ def findings(rank: RankResult, partition: str = "") -> str:
         _overall(rank),
     ]
     if ranking.can_reject:
-        others = [(names[i], standing(rank, i)) for i in ranking.order if i != rank.anchor]
+        others = [(names[i], ranking.standing(i, rank.anchor)) for i in ranking.order if i != rank.anchor]
         parts.append(f"By {method(rank)}, {verdict(names[rank.anchor], others)}.")
     return wording.sentences(*parts, omissions(rank))
 
 
 def verdict(anchor: str, others: Sequence[tuple[str, float]]) -> str:
     """How the anchor fared, as a clause, given each other classifier's standing against it."""
-    beaten, level, ahead = ([name for name, own in others if own == side] for side in (-1, 0, 1))
+    beaten, undecided, ahead = ([name for name, own in others if own == side] for side in (-1, 0, 1))
     found = [
         f"significantly {word} than {listing(names, LISTED)}"
         for word, names in (("better", beaten), ("worse", ahead))
         if names
     ]
     clauses = [f"{anchor} is {', and '.join(found)}"] if found else []
-    if len(level) == len(others) > 2:
+    if len(undecided) == len(others) > 2:
         clauses.append(f"no difference was detected between {anchor} and any other classifier")
-    elif level:
-        group = f"any of {listing(level, LISTED, 'or')}" if len(level) > 2 else listing(level, last="or")
+    elif undecided:
+        group = (
+            f"any of {listing(undecided, LISTED, 'or')}"
+            if len(undecided) > 2
+            else listing(undecided, last="or")
+        )
         clauses.append(f"no difference was detected between {anchor} and {group}")
     return "; ".join(clauses)
 

@@ -19,7 +19,7 @@ from toolkit.report.document import (
 from toolkit.report.figures.rank_diagram import draw_rank_diagram
 from toolkit.report.figures.scores import draw_pair
 from toolkit.report.sections import marks, rank_wording
-from toolkit.report.sections.scope import MOST_OF_STUDY, capped, suffix
+from toolkit.report.sections.scope import MOST_STUDY_FIGURES, capped, suffix
 from toolkit.report.wording import fixed, listing, p_clause
 
 COPIED = "†"
@@ -40,8 +40,8 @@ def build(analysis: Analysis) -> Iterator[Block]:
         diagrams.append(rank_figure(rank, label, end))
         pairs += pair_figures(rank, label, end, written=first)
     yield from tables
-    yield from capped(diagrams, 2 * MOST_OF_STUDY, "rank diagrams")
-    yield from capped(pairs, MOST_OF_STUDY, "plots against a rival")
+    yield from capped(diagrams, 2 * MOST_STUDY_FIGURES, "rank diagrams")
+    yield from capped(pairs, MOST_STUDY_FIGURES, "plots against a rival")
 
 
 def classifier_entry(rank: RankResult, name: str) -> Entry:
@@ -95,11 +95,10 @@ def _evidence(rank: RankResult, i: int) -> Row:
 def all_pairs(rank: RankResult, partition: str = "") -> Details:
     def table() -> Iterator[ReportTable]:
         ranking, order = rank.ranking, rank.ranking.order
-        outcomes = ranking.beats.astype(int) - ranking.beats.T
 
         def entry(a: int, b: int) -> Entry:
             return replace(
-                rank_wording.record_entry(rank, a, b), mark=marks.significance_mark(outcomes[a, b])
+                rank_wording.record_entry(rank, a, b), mark=marks.significance_mark(ranking.standing(a, b))
             )
 
         yield ReportTable(

@@ -12,13 +12,13 @@ from toolkit.report.document import Block, Prose, ReportFigure
 from toolkit.report.wording import LISTED, listing
 from toolkit.study import Study
 
-MOST_OF_DATASETS, MOST_OF_STUDY = 4, 12
-"""The caps on the files of one kind of figure: those that show one dataset each, and the others."""
+MOST_DATASET_FIGURES, MOST_STUDY_FIGURES = 4, 12
+"""How many figures of one kind are written: of those that show one dataset each, and of the others."""
 
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """One level of the varied axis, or the whole study where nothing is varied."""
+    """One value of the varied axis, or the whole study where nothing is varied."""
 
     label: str
     """Such as "10% label noise", or empty."""

@@ -10,8 +10,8 @@ from toolkit.analysis.model import RankResult, is_best
 from toolkit.report import wording
 from toolkit.report.document import Block, Entry, Prominence, Prose, ReportTable, plain_row
 from toolkit.report.sections import marks, rank_wording, ranks
-from toolkit.report.sections.scope import MOST_OF_STUDY, capped
-from toolkit.report.sections.scores import summary_rows, upright
+from toolkit.report.sections.scope import MOST_STUDY_FIGURES, capped
+from toolkit.report.sections.scores import summary_rows, transpose_if_wide
 
 
 def build_conclusion(rank: RankResult) -> Iterator[Block]:
@@ -46,7 +46,7 @@ def build_scores(rank: RankResult) -> Iterator[Block]:
         legend=ranks.rank_legend(rank),
         name=rank.metric.name,
     )
-    yield upright(table)
+    yield transpose_if_wide(table)
 
 
 def build_ranks(rank: RankResult) -> Iterator[Block]:
@@ -54,23 +54,19 @@ def build_ranks(rank: RankResult) -> Iterator[Block]:
     if rank.ranking.control is None and len(rank.names) > 2:
         yield _pair_list(rank)
     yield ranks.rank_figure(rank)
-    yield from capped(ranks.pair_figures(rank, "", "", written=True), MOST_OF_STUDY, "plots against a rival")
+    yield from capped(
+        ranks.pair_figures(rank, "", "", written=True), MOST_STUDY_FIGURES, "plots against a rival"
+    )
 
 
 def _pair_list(rank: RankResult) -> ReportTable:
-    ranking = rank.ranking
+    ranking, outcomes = rank.ranking, {1: "a better", -1: "b better", 0: "not significant"}
     rows = [
         (
             Entry(f"{rank.names[a]} vs {rank.names[b]}"),
             rank_wording.record_entry(rank, a, b),
             *(marks.probability_entry(p[a, b]) for p in (ranking.p, ranking.p_adjusted)),
-            Entry(
-                "a better"
-                if ranking.beats[a, b]
-                else "b better"
-                if ranking.beats[b, a]
-                else "not significant"
-            ),
+            Entry(outcomes[ranking.standing(a, b)]),
         )
         for a, b in combinations(ranking.order, 2)
     ]

@@ -52,7 +52,7 @@ def _table(study: Study, partition: Partition, metric: MetricInfo) -> ReportTabl
         partition=partition.label,
         prominence=prominence,
     )
-    return upright(table)
+    return transpose_if_wide(table)
 
 
 def summary_rows(rank: RankResult, names: Sequence[str], write: Callable[[float], str]) -> list[Row]:
@@ -67,7 +67,7 @@ def summary_rows(rank: RankResult, names: Sequence[str], write: Callable[[float]
     return list(zip(titles, *(columns.get(name, absent) for name in names), strict=True))
 
 
-def upright(table: ReportTable) -> ReportTable:
+def transpose_if_wide(table: ReportTable) -> ReportTable:
     """Many classifiers on fewer datasets get a row each, since a page has more rows than columns."""
     if len(table.header) - 1 <= max(MOST_COLUMNS, len(table.rows)):
         return table

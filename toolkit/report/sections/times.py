@@ -11,8 +11,8 @@ from toolkit.analysis.model import Analysis, TaskResult
 from toolkit.report import wording
 from toolkit.report.document import Block, Entry, Prominence, ReportFigure, ReportTable, Row, plain_row
 from toolkit.report.figures.times import draw_scaling, draw_trade_off
-from toolkit.report.sections.scope import MOST_OF_DATASETS, Partition, by_dataset, capped, partitions
-from toolkit.report.sections.scores import upright
+from toolkit.report.sections.scope import MOST_DATASET_FIGURES, Partition, by_dataset, capped, partitions
+from toolkit.report.sections.scores import transpose_if_wide
 from toolkit.study import Study
 
 SHORTEST = 1e-6
@@ -20,20 +20,20 @@ SHORTEST = 1e-6
 
 
 def build(analysis: Analysis) -> Iterator[Block]:
-    study, levels = analysis.study, partitions(analysis)
+    study, parts = analysis.study, partitions(analysis)
     note = f"Mean for one split, {threads_clause(study)}."
     if len(analysis.conditions) > 1:
         note += " These timings come from different conditions and may not be comparable."
-    for level in levels:
-        table = _table(study, level, "Fit + predict time", "time", _seconds(level.tasks), note)
-        yield replace(table, prominence=Prominence.IF_ROOM) if level is levels[0] else table
-        tuned = np.array([[bool(entry.grids) for entry in task.task.contestants] for task in level.tasks])
+    for partition in parts:
+        table = _table(study, partition, "Fit + predict time", "time", _seconds(partition.tasks), note)
+        yield replace(table, prominence=Prominence.IF_ROOM) if partition is parts[0] else table
+        tuned = np.array([[bool(entry.grids) for entry in task.task.contestants] for task in partition.tasks])
         if tuned.any():
-            seconds = np.where(tuned, [task.tune_seconds.mean(axis=1) for task in level.tasks], np.nan)
-            yield _table(study, level, "Tuning time", "tuning-time", seconds, note)
-    trade_offs = (figure for level in levels for figure in _trade_off(study, level))
-    yield from capped(trade_offs, MOST_OF_DATASETS, "plots of score against time")
-    yield from capped(_scaling_figures(analysis), MOST_OF_DATASETS, "plots of time against rows")
+            seconds = np.where(tuned, [task.tune_seconds.mean(axis=1) for task in partition.tasks], np.nan)
+            yield _table(study, partition, "Tuning time", "tuning-time", seconds, note)
+    trade_offs = (figure for partition in parts for figure in _trade_off(study, partition))
+    yield from capped(trade_offs, MOST_DATASET_FIGURES, "plots of score against time")
+    yield from capped(_scaling_figures(analysis), MOST_DATASET_FIGURES, "plots of time against rows")
 
 
 def threads_clause(study: Study) -> str:
@@ -47,7 +47,7 @@ def _seconds(tasks: Sequence[TaskResult]) -> np.ndarray:
 
 
 def _table(
-    study: Study, level: Partition, title: str, name: str, seconds: np.ndarray, note: str
+    study: Study, partition: Partition, title: str, name: str, seconds: np.ndarray, note: str
 ) -> ReportTable:
     """One unit and one number of decimals throughout, chosen so that the shortest time has two digits."""
     known = seconds[seconds > 0] if (seconds > 0).any() else np.ones(1)
@@ -64,50 +64,49 @@ def _table(
         )
 
     rows = []
-    for task, times in zip(level.tasks, seconds, strict=True):
+    for task, times in zip(partition.tasks, seconds, strict=True):
         absent = [wording.ABSENT if ok else task.why_incomplete(i) for i, ok in enumerate(task.finished)]
         rows.append((Entry(task.task.dataset), *entries(times, absent)))
     average = (Entry("Average"), *entries(seconds.mean(axis=0), [wording.ABSENT] * seconds.shape[1]))
     table = ReportTable(
-        level.qualify(f"{title} ({unit})"),
+        partition.qualify(f"{title} ({unit})"),
         plain_row("Dataset", *study.classifiers),
         rows,
         [average] if len(rows) > 1 else [],
         note=note,
-        name=name + level.suffix,
-        partition=level.label,
+        name=name + partition.suffix,
+        partition=partition.label,
     )
-    return upright(table)
+    return transpose_if_wide(table)
 
 
-def _trade_off(study: Study, level: Partition) -> Iterator[ReportFigure]:
+def _trade_off(study: Study, partition: Partition) -> Iterator[ReportFigure]:
     metric = study.metrics[0]
-    if rank := level.ranks.get(metric.name):
-        tasks = [task for task in level.tasks if task.task.dataset in rank.datasets]
+    if rank := partition.ranks.get(metric.name):
+        tasks = [task for task in partition.tasks if task.task.dataset in rank.datasets]
         averages = dict(zip(rank.names, rank.averages, strict=True))
         scores = np.array([averages.get(name, np.nan) for name in study.classifiers])
         where = f"{len(tasks)} datasets: the average score and the geometric mean of the times"
     else:
-        tasks = list(level.tasks[:1])
+        tasks = list(partition.tasks[:1])
         scores, where = tasks[0].metrics[metric.name].means, tasks[0].task.dataset
     if np.count_nonzero(~np.isnan(scores)) > 1:
         seconds = np.exp(np.log(np.maximum(_seconds(tasks), SHORTEST)).mean(axis=0))
         yield ReportFigure(
-            f"time{level.suffix}",
-            f"{level.qualify(f'{wording.metric_heading(metric)} against time on {where}')}.",
+            f"time{partition.suffix}",
+            partition.qualify(f"{wording.metric_heading(metric)} against time on {where}") + ".",
             partial(draw_trade_off, seconds=seconds, scores=scores, names=study.classifiers, metric=metric),
-            partition=level.label,
+            partition=partition.label,
         )
 
 
 def _scaling_figures(analysis: Analysis) -> Iterator[ReportFigure]:
-    """Over the levels of an axis that changes the number of rows, and over the datasets."""
+    """Over the values of an axis that changes the number of rows, and over the datasets."""
     groups = [(f"-{name}", f"on {name}", "", tasks) for name, tasks in by_dataset(analysis).items()]
-    for level in partitions(analysis):
-        groups.append(
-            (level.suffix, level.qualify("with a point for each dataset"), level.label, list(level.tasks))
-        )
-    for name_end, where, partition, tasks in groups:
+    for partition in partitions(analysis):
+        where = partition.qualify("with a point for each dataset")
+        groups.append((partition.suffix, where, partition.label, list(partition.tasks)))
+    for name_end, where, label, tasks in groups:
         rows, seconds = np.array([task.task.n_train for task in tasks]), np.maximum(_seconds(tasks), SHORTEST)
         if rows.max() > 1.1 * rows.min() and not np.isnan(seconds).all():
             # A line between datasets of different widths would suggest a trend that is not there.
@@ -117,5 +116,5 @@ def _scaling_figures(analysis: Analysis) -> Iterator[ReportFigure]:
                 f"scaling{name_end}",
                 f"Time against training rows, {where}.",
                 partial(draw_scaling, rows=rows, seconds=seconds, names=names, joined=joined),
-                partition=partition,
+                partition=label,
             )

@@ -39,7 +39,7 @@ def parameter_choices(result: TaskResult) -> tuple[ParameterChoice, ...]:
 def _edge(counts: tuple[tuple[Any, int], ...], grid: list[Any]) -> Literal["lowest", "highest", ""]:
     numbers = sorted({value for value in grid if type(value) in (int, float)})
     value, splits = counts[0]
-    # Of two values both are ends, and a grid cannot be extended below zero.
+    # In a grid of two values, either is an end. Zero is not flagged, since few parameters go below it.
     if len(numbers) < 3 or value == 0 or 2 * splits <= sum(count for _, count in counts):
         return ""
     return "lowest" if value == numbers[0] else "highest" if value == numbers[-1] else ""

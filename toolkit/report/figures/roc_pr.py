@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw_thresholds(
+def draw_roc_or_pr(
     figure: "Figure",
     curve_of: Callable[[str], Curve | None],
     names: Sequence[str],

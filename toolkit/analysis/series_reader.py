@@ -1,4 +1,4 @@
-"""Go back to the store for what is too large to keep in an `Analysis`."""
+"""Read predictions and validation scores on demand, since they are too large to keep in an `Analysis`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ class SeriesReader:
     study: Study
     plan: list[PlannedKeys]
     study_text: str | None
-    """As the store had it."""
+    """The stored study when it was analysed, to notice if the folder has been run again since."""
 
     def predictions(self, series: Series) -> list[Prediction]:
         with self._open(series) as stored:
