@@ -46,7 +46,7 @@ class Project:
         return pd.read_csv(self.folder / "out/results.csv"), done.stderr
 
 
-def test_the_generated_plugin_works(tmp_path):
+def test_the_generated_plugin_works_and_a_reinstall_reruns_only_its_cells(tmp_path):
     project = Project(tmp_path)
     scores, _ = project.run()
     assert set(scores.status) == {"ok"}
@@ -61,10 +61,7 @@ def test_the_generated_plugin_works(tmp_path):
     timed = json.loads((project.folder / "times.json").read_text())["benchmarks"]
     assert [each["name"] for each in timed] == ["test_fit", "test_predict"]
 
-
-def test_reinstalling_under_the_same_version_reruns_only_its_cells(tmp_path):
-    project = Project(tmp_path)
-    before, _ = project.run()
+    # The version number stays the same.
     model = project.folder / "src/my_ridge2/model.py"
     model.write_text(model.read_text().replace("argmax", "argmin"))
     project.install()
@@ -73,7 +70,7 @@ def test_reinstalling_under_the_same_version_reruns_only_its_cells(tmp_path):
     own = after.classifier == NAME
     assert f"{own.sum()} done, {(~own).sum()} reused" in progress
     assert after[own].accuracy.mean() < 0.2
-    pd.testing.assert_frame_equal(after[~own], before[~own])
+    pd.testing.assert_frame_equal(after[~own], scores[~own])
 
 
 @pytest.mark.parametrize("name", ["mine", "my_clf", "X", "None", "null", "Base-Estimator", "classifier"])

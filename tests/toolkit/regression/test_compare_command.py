@@ -18,8 +18,11 @@ def runs(tmp_path_factory):
         "datasets": ["wine", {"use": "iris", "classes": ["setosa", "virginica"]}],
         "classifiers": [{"use": "sklearn.dummy:DummyClassifier", "name": "nn"}],
     }
-    for name, change in {"old": {}, "worse": worse, "reseeded": {"seed": 1}}.items():
-        toolkit.run(old | change, folder / name, jobs=1)
+    with pytest.MonkeyPatch.context() as patch:
+        # A comparison reads only the store.
+        patch.setattr("toolkit.report.files.render_files", lambda report: ())
+        for name, change in {"old": {}, "worse": worse, "reseeded": {"seed": 1}}.items():
+            toolkit.run(old | change, folder / name, jobs=1)
     return folder
 
 
