@@ -8,10 +8,11 @@ from typer.testing import CliRunner
 
 import toolkit
 from toolkit.cli.main import app
+from toolkit.running.runner import Comparison
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
+def runs(tmp_path_factory, kept_executor):
     folder = tmp_path_factory.mktemp("runs")
     old = {"datasets": ["iris", "wine"], "classifiers": ["nn"], "protocol": {"folds": 3}}
     worse = {
@@ -19,7 +20,9 @@ def runs(tmp_path_factory):
         "classifiers": [{"use": "sklearn.dummy:DummyClassifier", "name": "nn"}],
     }
     with pytest.MonkeyPatch.context() as patch:
-        # A comparison reads only the store.
+        # One worker serves all three runs, and a comparison reads none of the report's files.
+        patch.setattr(Comparison, "_executor", lambda *arguments: kept_executor)
+        kept_executor.ran, kept_executor.refitted = [], []
         patch.setattr("toolkit.report.files.render_files", lambda report: ())
         for name, change in {"old": {}, "worse": worse, "reseeded": {"seed": 1}}.items():
             toolkit.run(old | change, folder / name, jobs=1)
