@@ -61,8 +61,10 @@ def rank_sources(sources: Sequence[ScoreSource], metric: MetricInfo, settings: S
         )
     table = np.column_stack([scores[shared] for scores in columns.values()])
     same_data = find_same_data({info.name: info for source in sources for info in source.datasets}.values())
+    partitions = {source.partition for source in sources if not source.is_copied}
+    partition = partitions.pop() if len(partitions) == 1 else "all"
     ranked = rank_means(
-        dict(zip(shared, table, strict=True)), list(columns), metric, "all", settings, same_data
+        dict(zip(shared, table, strict=True)), list(columns), metric, partition, settings, same_data
     )
     if ranked is None:
         raise InputError("Ranks need complete scores of two classifiers on two independent datasets.")
@@ -77,6 +79,9 @@ def rank_sources(sources: Sequence[ScoreSource], metric: MetricInfo, settings: S
         left_out=(*unshared, *ranked.left_out),
         copied=copied if is_mixed else None,
         optimistic=tuple(name for name in ranked.names if name in optimistic),
+        varied=tuple(
+            (each.path.resolve().name, each.partition_label) for each in sources if each.partition_label
+        ),
     )
 
 

@@ -238,6 +238,8 @@ class RankResult:
     """The classifiers whose scores were copied from a table and not computed here, each with its file's name."""
     optimistic: tuple[str, ...] = ()
     """Where results folders were joined, the classifiers whose parameters were chosen on the test rows."""
+    varied: tuple[tuple[str, str], ...] = ()
+    """Each joined folder that varies something, with the partition taken from it, such as "10% label noise"."""
 
     @property
     def anchor(self) -> int:

@@ -34,6 +34,9 @@ class ScoreSource:
     settings: Significance | None = None
     """A results folder's own."""
     selected_on_test: bool = False
+    partition: str = "all"
+    partition_label: str = ""
+    """Such as "10% label noise". Empty where nothing is varied."""
 
     @property
     def is_copied(self) -> bool:
@@ -102,10 +105,11 @@ def _from_analysis(analysis: Analysis, partition: str | None) -> ScoreSource:
             f"{folder} has the partitions {', '.join(partitions)}, which cannot be ranked together. "
             f"Choose one, as in --partition {partitions[0]}."
         )
+    chosen = partition if partition is not None and partition in partitions else partitions[0]
     means = {
         result.task.dataset: result.means
         for result in analysis.results_of(study.metrics[0].name)
-        if len(partitions) == 1 or result.task.partition == partition
+        if result.task.partition == chosen
     }
     return ScoreSource(
         folder,
@@ -114,6 +118,8 @@ def _from_analysis(analysis: Analysis, partition: str | None) -> ScoreSource:
         dropped=analysis.dropped,
         settings=study.significance,
         selected_on_test=study.tuning.select_on == "test",
+        partition=chosen,
+        partition_label=study.axis.levels.get(chosen, chosen) if study.axis else "",
     )
 
 

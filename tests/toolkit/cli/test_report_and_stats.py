@@ -226,3 +226,13 @@ def test_average_precision_asked_for_later_is_that_of_the_rarer_class(make_store
         for label in (None, 0)
     )
     assert unnamed.tolist() == named.tolist()
+
+
+def test_joined_files_say_which_partition_was_taken(folder, make_store, tmp_path):
+    noisy = make_store(("mine", "yours"), DATASETS, partitions=("0", "0.1"))
+    shown = command("stats", folder, noisy, "--partition", "0.1", "--json", "--out", tmp_path / "joined")
+    sentence = f"The scores from {noisy.name} are those with noise 0.1."
+    assert sentence in json.loads(shown.stdout)["conclusion"]
+    assert sentence in (tmp_path / "joined" / "tables" / "accuracy.tex").read_text(encoding="utf-8")
+    ranks = json.loads(command("stats", noisy, "--partition", "0.1", "--json").stdout)["ranks"]
+    assert {row["partition"] for row in ranks} == {"0.1"}

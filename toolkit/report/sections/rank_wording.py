@@ -45,7 +45,7 @@ def footer_note(rank: RankResult) -> str:
 
 
 def omissions(rank: RankResult) -> str:
-    """What the ranks and averages leave out or count once."""
+    """What the ranks and averages leave out or count once, and which partition each joined folder gave."""
     names: dict[str, list[str]] = defaultdict(list)
     for kind, name, reason in rank.left_out:
         names[reason].append(f"{kind} {name}")
@@ -55,6 +55,7 @@ def omissions(rank: RankResult) -> str:
             for reason, own in names.items()
         ),
         *(f"{listing(same, 3)} count as one dataset." for same in rank.merged[:LISTED]),
+        *(f"The scores from {folder} are those with {label}." for folder, label in rank.varied),
     )
 
 
