@@ -1,14 +1,17 @@
-"""The whole command, the cost of a cell, start-up, and growth with the number of cells."""
+"""The whole command, the cost of a cell, start-up, and growth with the size of a study."""
 
+import contextlib
 import json
-import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from peers import nested_search
 from sklearn.datasets import load_digits, load_iris, make_classification
@@ -142,20 +145,59 @@ def test_first_run(versus, tmp_path, monkeypatch):
     assert first.accuracy.equals(warm.accuracy)
 
 
+@pytest.fixture
+def measure(benchmark, tmp_path, capsys):
+    """Run a config once, print its time and the peak memory of its largest process, and return its cells."""
+
+    def run(config):
+        peak, start = 0, time.perf_counter()
+        process = psutil.Popen([COMMAND, "run", config, "--out", tmp_path / "out"], stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with contextlib.suppress(OSError, psutil.Error):
+                for each in (process, *process.children(recursive=True)):
+                    status = Path(f"/proc/{each.pid}/status").read_text()
+                    peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            time.sleep(0.1)
+        assert process.returncode == 0
+        return time.perf_counter() - start, peak * 1024 / 1e6
+
+    def report(label, config):
+        seconds, megabytes = benchmark.pedantic(lambda: run(config), rounds=1)
+        with capsys.disabled():
+            print(f"\n{label}: {seconds:.1f} s, largest process {megabytes:.0f} MB")
+        return pd.read_csv(tmp_path / "out" / "results.csv")
+
+    return report
+
+
 @pytest.mark.parametrize("n_cells", [10_000, 100_000])
-def test_growth(benchmark, tmp_path, capsys, n_cells):
+def test_growth_with_cells(measure, tmp_path, n_cells):
     config = dummy_config(tmp_path, n_cells // 100, n_classifiers=10)
+    assert len(measure(f"{n_cells:,} cells", config)) == n_cells
 
-    def run():
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [COMMAND, "run", config, "--out", tmp_path / "out"], stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
 
-    seconds, megabytes = benchmark.pedantic(run, rounds=1)
-    with capsys.disabled():
-        print(f"\n{n_cells:,} cells: {seconds:.1f} s, largest process {megabytes:.0f} MB")
-    assert len(pd.read_csv(tmp_path / "out" / "results.csv")) == n_cells
+@pytest.mark.parametrize(("n_levels", "n_trials"), [(3, 5), (30, 5), (3, 50)])
+def test_growth_with_levels_and_trials(measure, tmp_path, n_levels, n_trials):
+    config = {
+        "datasets": ["breast_cancer"],
+        "classifiers": [{"use": "svm", "grid": {"C": np.geomspace(0.01, 100, 100).tolist()}}, "nn"],
+        "protocol": {"folds": 5},
+        "vary": {"label_noise": np.linspace(0, 0.29, n_levels).tolist()},
+        "tuning": {"search": "random", "trials": n_trials},
+    }
+    (path := tmp_path / "study.yaml").write_text(json.dumps(config))
+    assert len(measure(f"{n_levels} noise levels, {n_trials} trials", path)) == 10 * n_levels
+
+
+@pytest.mark.parametrize("classifier", ["logistic", "lstsvm", "nn"])
+def test_a_column_of_5000_categories(measure, tmp_path, classifier):
+    X, y = make_classification(20_000, 10, random_state=0)
+    towns = [f"town {number}" for number in np.random.default_rng(0).permutation(20_000) % 5000]
+    pd.DataFrame(X).add_prefix("x").assign(town=towns, target=y).to_csv(tmp_path / "data.csv", index=False)
+    config = {
+        "datasets": [{"path": "data.csv", "categorical": ["town"]}],
+        "classifiers": [{"use": classifier, "grid": "none"}],
+        "protocol": {"kind": "holdout", "repeats": 1},
+    }
+    (path := tmp_path / "study.yaml").write_text(json.dumps(config))
+    assert measure(f"{classifier}, 20,000 rows with 5,000 categories", path).accuracy.min() > 0.55

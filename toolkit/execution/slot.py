@@ -42,8 +42,12 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
-# Code that walks a set of text would otherwise take another order in each process.
-_ENVIRONMENT = _ONE_THREAD | {"PYTHONHASHSEED": "0"}
+_ENVIRONMENT = _ONE_THREAD | {
+    # Code that walks a set of text would otherwise take another order in each process.
+    "PYTHONHASHSEED": "0",
+    # scikit-learn computes distances in blocks of this many MiB. Its default is a gigabyte, in every worker.
+    "SKLEARN_WORKING_MEMORY": os.environ.get("SKLEARN_WORKING_MEMORY", "64"),
+}
 
 
 def process_key(recipe: Recipe) -> str:
