@@ -27,7 +27,7 @@ from toolkit.evaluation.tuning import (
     estimator_params,
     list_candidates,
 )
-from toolkit.metrics.scoring import Scorer, needs_labels
+from toolkit.metrics.scoring import Scorer, needs_all_classes
 
 CACHE_BYTES = 512 * 2**20
 
@@ -244,7 +244,7 @@ def _rows_to_pool(cell: Cell, scorer: Scorer, truths: Sequence[np.ndarray]) -> n
 
     A class with one labelled row or group is never both trained and validated, so it is left out.
     """
-    if not needs_labels(scorer.metric) or scorer.metric.counts_answers:
+    if not needs_all_classes(scorer.metric):
         return None
     can_be_learnt, y_true = units_of_each_class(cell.dataset, cell.split) >= 2, np.concatenate(truths)
     validated = np.unique(y_true[can_be_learnt[y_true]])

@@ -17,7 +17,7 @@ from toolkit.errors import InputError
 from toolkit.evaluation.blueprint import Blueprint
 from toolkit.evaluation.cell import PREPROCESS, Encoding, FeatureChange, Preprocessing, Recipe, Tuner
 from toolkit.evaluation.label_parameters import Relabeller
-from toolkit.metrics.scoring import needs_labels, needs_positive
+from toolkit.metrics.scoring import needs_all_classes, needs_positive
 from toolkit.planning import feasibility
 from toolkit.planning.codebook import Codebook
 from toolkit.planning.datasets import LoadedDataset
@@ -146,10 +146,7 @@ class RecipeWriter:
                 scorer, function=None, positive=scorer.positive if needs_positive(metric.info) else None
             ),
             function=metric.blueprint,
-            pools_test_rows=on_test
-            and is_pooled
-            and needs_labels(metric.info)
-            and not metric.info.counts_answers,
+            pools_test_rows=on_test and is_pooled and needs_all_classes(metric.info),
         )
 
     def _default_for(self, traits: Traits) -> StepList:

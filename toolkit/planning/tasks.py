@@ -67,7 +67,6 @@ def plan_tasks(
             n_test_seen=0.0 if change and change.level else float(survey.n_test_seen.mean()),
             inner_folds=min(folds, default=(0, 0))[0],
             contestants=tuple(each.contestant for each in entered),
-            fixed_test=dataset.splits_from == "test_path",
             design=describe_splits(dataset, protocol),
             inner_design=protocol.describe_inner(dataset),
             always_pooled=loaded.is_always_pooled,
