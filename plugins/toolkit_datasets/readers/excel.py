@@ -90,7 +90,10 @@ def _choose_sheet(workbook: CalamineWorkbook, sheet: str | int | None) -> str:
 
 
 def _refuse_uncomputed_formulas(path: Path, sheet: str) -> None:
-    """Programs such as openpyxl save a formula with no value, or with 0, and leave it to Excel to compute."""
+    """Programs such as openpyxl save a formula with no value, or with 0, and leave it to Excel to compute.
+
+    calamine gives such a cell as empty or as 0, so only the sheet's XML shows that it holds a formula.
+    """
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return

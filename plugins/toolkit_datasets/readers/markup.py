@@ -1,4 +1,8 @@
-"""Tables as papers and READMEs print them, in Markdown or LaTeX, rewritten as plain rows."""
+"""Tables as papers and READMEs print them, in Markdown or LaTeX, rewritten as plain rows.
+
+markdown-it-py is not used, since it drops the extra cells of a ragged row without a word. Nor is pylatexenc,
+which reads \\cellcolor{gray!20}83.1 as "gray!2083.1".
+"""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +26,10 @@ _SILENT = re.compile(
     rf"|tnote|footnote|textsuperscript|addlinespace|toprule|midrule|bottomrule)\b\*?(?:\(\w*\)|\[[^\]]*\])*"
     rf"(?:(?<!rule)(?<!linespace){_GROUP})?|\\multirow{_GROUP}{_GROUP}|\^(?:\{{\W*\\?[a-z]*\}}|\\[a-z]+|\*)"
 )
+# A raised or lowered number after a decimal, as in 84.2^{1}, is a rank, a footnote or a spread.
+_SCRIPT_AFTER_DECIMAL = re.compile(r"(\d\.\d+[}$ ]*)(?:[\^_]|\\textsubscript)(?:\{[\d.]+\}|\d)")
+_REMOVED = "\0"
+"""Stands where markup was taken out, until it is known whether that would join two numbers."""
 _GREEK = re.compile(r"(?i)alpha|beta|gamma|delta|(var)?epsilon|theta|lambda|mu|nu|rho|sigma|tau")
 
 
@@ -31,8 +39,9 @@ def markup_records(head: bytes, data: bytes) -> list[Record] | None:
     if any(map(_MARKDOWN_RULE.fullmatch, lines[1:])) and sum("|" in line for line in lines) > 2:
         return list(_markdown(data.decode().splitlines())) if _is_mostly("|", lines) else None
     rows = [line for line in lines if "&" in line]
-    if b"\\begin{tabular" in head or sum(bool(_LATEX_ROW_END.search(row)) for row in rows) > len(rows) / 2:
-        return list(_latex("\n".join(data.decode().splitlines()))) if _is_mostly("&", lines) else None
+    n_row_ends = sum(bool(_LATEX_ROW_END.search(row)) for row in rows)
+    if (b"\\begin{tabular" in head or n_row_ends > len(rows) / 2) and _is_mostly("&", lines):
+        return _with_one_header(list(_latex("\n".join(data.decode().splitlines()))))
     return None
 
 
@@ -82,12 +91,26 @@ def _latex(text: str) -> Iterator[Record]:
         line += row.count("\n")
 
 
+def _with_one_header(records: list[Record]) -> list[Record]:
+    """pandas writes the name of the first column in a row of its own, below the other names."""
+    if len(records) > 2:
+        (line, names), (_, below) = records[:2]
+        if not names[0] and below[0] and not any(below[1:]) and all(any(row[1:]) for _, row in records[2:]):
+            return [(line, [below[0], *names[1:]]), *records[2:]]
+    return records
+
+
 def _latex_cell(text: str) -> str:
+    """The text that a cell prints. Digits that only markup separates stay apart: 10^{3} must not become 103."""
+
     def printed(match: re.Match[str]) -> str:
         word, symbol = match.groups()
         if word:
-            return _SYMBOLS.get(word, word if _GREEK.fullmatch(word) else "")
-        return " " if match[0] == "~" or (symbol and symbol in ",;: ") else (symbol or "").strip("!()")
+            return _SYMBOLS.get(word, word if _GREEK.fullmatch(word) else _REMOVED)
+        if match[0] == "~" or (symbol and symbol in ",;: "):
+            return " "
+        return (symbol or "").strip("!()") or _REMOVED
 
-    text = _SILENT.sub("", text)
-    return " ".join(re.sub(r"\\([a-zA-Z]+)|\\(.)|_(?=\{)|[${}~^]", printed, text).split())
+    text = _SILENT.sub("", _SCRIPT_AFTER_DECIMAL.sub(r"\1", text))
+    text = re.sub(r"\\([a-zA-Z]+)|\\(.)|_(?=\{)|[${}~^]", printed, text)
+    return " ".join(re.sub(rf"(?<=\d){_REMOVED}+(?=\d)", " ", text).replace(_REMOVED, "").split())

@@ -1,4 +1,7 @@
-"""The .ts files of aeon and sktime. A sample is its series, channel after channel."""
+"""The .ts files of aeon and sktime. A sample is its series, channel after channel.
+
+aeon's own reader is not used, since installing aeon 1.6 forces older versions of NumPy, numba and pandas.
+"""
 
 import numpy as np
 
