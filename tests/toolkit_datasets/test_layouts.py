@@ -233,3 +233,36 @@ def test_the_one_colour_picture_is_named(load_image, tmp_path):
     assert load_image("x.png", Image.fromarray(PIXELS)).notes == ()
     Image.new("RGB", (4, 2), "red").save(tmp_path / "b/odd.png")
     assert "odd.png is in colour" in load_dataset(tmp_path).notes[0]
+
+
+@pytest.mark.parametrize(
+    "cell", ["$84.2^{1}$", "84.2$^1$", r"\textbf{84.2}$_{3}$", r"84.2\textsubscript{0.3}", r"\textbf{84}.2"]
+)
+def test_a_mark_beside_a_latex_number_is_none_of_its_digits(load, cell):
+    dataset = load("t.tex", f"a & class \\\\\n1.5 & p \\\\\n{cell} & q \\\\\n")
+    assert dataset.X.tolist() == [[1.5], [84.2]]
+
+
+@pytest.mark.parametrize("cell", ["$10^{3}$", "$95_{2}$", r"\shade{3}{83.1}"])
+def test_latex_numbers_are_not_joined(load, cell):
+    with pytest.raises(InputError, match="looks numeric, but line 4"):
+        load("t.tex", f"a & class \\\\\n1.5 & p \\\\\n2.5 & p \\\\\n{cell} & q \\\\\n")
+
+
+def test_latex_as_pandas_writes_it(load):
+    frame = pd.DataFrame({"a": [1.5, 2.5]}, index=pd.Index(["p", "q"], name="class"))
+    dataset = load("t.tex", frame.to_latex())
+    assert (dataset.X.tolist(), dataset.classes) == ([[1.5], [2.5]], ("p", "q"))
+
+
+@pytest.mark.parametrize(
+    ("train", "test"), [("train", "test"), ("Training", "Validation"), ("seg_train", "seg_test")]
+)
+def test_the_folders_of_a_split_are_not_taken_for_classes(tmp_path, train, test):
+    for side in (train, test):
+        for label in ("car", "train"):
+            (tmp_path / side / label).mkdir(parents=True)
+            Image.fromarray(PIXELS).save(tmp_path / side / label / "1.png")
+    with pytest.raises(InputError, match=f"`test_path: {tmp_path.name}/{test}`"):
+        load_dataset(tmp_path)
+    assert load_dataset(tmp_path / train, test_path=tmp_path / test).classes == ("car", "train")

@@ -1,5 +1,6 @@
 """A folder of images, with a subfolder for each class. A sample is an image's pixels, row by row."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ _SUFFIXES = {
 }
 # Only these decoders see the files, whatever their names: some others start outside programs.
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_TRAINING_FOLDER = re.compile(r"(?i)(.*[\W_])?train(ing)?([\W_]?(set|data|images))?")
+_HELD_OUT_FOLDER = re.compile(r"(?i)(.*[\W_])?(test(ing)?|val(id(ation)?)?|dev)([\W_]?(set|data|images))?")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def read_images(
             "dataset only if it has KEEL's pairs of tra.dat and tst.dat files, a subfolder of images for each "
             "class, or the parts of a Parquet table (add `format: parquet`)."
         )
+    _refuse_splits_as_classes(path, files)
     if resize is None:
         size = _describe(path, files[0]).size
     else:
@@ -102,6 +106,19 @@ def _list_files(folder: Path) -> tuple[list[Path], list[Path]]:
             file = Path(*parts)
             (images if len(parts) > 1 and file.suffix.lower() in _SUFFIXES else others).append(file)
     return images, others
+
+
+def _refuse_splits_as_classes(folder: Path, files: list[Path]) -> None:
+    """Many image sets come as train/CLASS/ and test/CLASS/. A class may be named train, but not beside test."""
+    subfolders = sorted({file.parts[0] for file in files})
+    training = next(filter(_TRAINING_FOLDER.fullmatch, subfolders), None)
+    held_out = next(filter(_HELD_OUT_FOLDER.fullmatch, subfolders), None)
+    if training and held_out:
+        raise InputError(
+            f"Its subfolders '{training}' and '{held_out}' look like a split, and not like classes. Write "
+            f"`path: {folder.name}/{training}` and `test_path: {folder.name}/{held_out}`, each with a subfolder "
+            "for each class. If they are classes, rename one."
+        )
 
 
 @contextmanager
