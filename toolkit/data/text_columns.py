@@ -30,10 +30,10 @@ class UnusableColumn(InputError):
 
 
 def tidy(column: Column, table: Table, missing: Sequence[object]) -> Column:
-    """Blank out the `missing` words, and make numbers of a column that then holds nothing else."""
+    """Blank out ? and the `missing` words, and make numbers of a column that then holds nothing else."""
     if column.texts is None:
         return column
-    markers = {"", *map(spell, missing)}
+    markers = {"", "?", *map(spell, missing)}
     spelt = zip(map(spell, column.texts), column.counts(), strict=True)
     column = column.respell([text if count and text not in markers else None for text, count in spelt])
     texts = column.texts or ()
