@@ -165,7 +165,7 @@ class Resolver:
         try:
             module = importlib.import_module(code.module)
             if not hasattr(module, name := code.attribute.partition(".")[0]):
-                public = (each for each in dir(module) if each[0].isupper())
+                public = (each for each in dir(module) if not each.startswith("_"))
                 raise InputError(f"{code.place} has no '{name}'. {suggest(name, public)}")
             return code.load()
         except InputError:

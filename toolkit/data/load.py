@@ -5,9 +5,8 @@ import inspect
 import os
 import pkgutil
 import re
-import runpy
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -161,15 +160,13 @@ def _load(source: DataSource, registry: Registry, resolve: Resolve, seed: int) -
         return _call(function, (), source, "this function")
 
 
-def _resolve(reference: str, base_dir: Path) -> AbstractContextManager[Callable[..., Any]]:
-    file, _, name = reference.rpartition(":")
-    if not file.endswith(".py"):
-        return nullcontext(pkgutil.resolve_name(reference))
-    defined = runpy.run_path(str(base_dir / Path(file).expanduser()))
-    if name not in defined:
-        public = (each for each in defined if not each.startswith("_"))
-        raise InputError(f"{file} defines no '{name}'. {suggest(name, public)}")
-    return nullcontext(defined[name])
+@contextmanager
+def _resolve(reference: str, base_dir: Path) -> Iterator[Callable[..., Any]]:
+    # This imports scikit-learn, which reading a file does not need.
+    from toolkit.code.reference import Resolver
+
+    with Resolver(base_dir).open(reference) as (_, function):
+        yield function
 
 
 def _reuse(dataset: Dataset, source: DataSource, origin: str) -> Dataset:
@@ -209,6 +206,8 @@ def blame(name: str, key: Key) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{prefix}{error}", error.key or key) from error
+    except MemoryError as error:
+        raise InputError(f"{prefix}It does not fit in memory. Use a sample of its rows.", key) from error
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # also sys.exit, and the panics of libraries written in Rust

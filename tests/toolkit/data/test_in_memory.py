@@ -182,3 +182,22 @@ def test_a_function_in_a_file(tmp_path):
         yield lambda: ([[1], [2]], [reference, "z"])
 
     assert read_source(source, Registry(), tmp_path, resolve).classes == ("mine.py:load", "z")
+
+
+def test_a_question_mark_is_a_gap_as_in_a_text_file():
+    frame = pd.DataFrame(
+        {"a": ["1.5", "?", "3", "4"], "town": ["x", "z", "?", "x"], "y": ["p", "q", "p", "?"]}
+    )
+    with pytest.raises(InputError, match="no label in 'y' for 1 of 4 rows"):
+        load_dataset(frame)
+    dataset = load_dataset(frame, drop_unlabeled=True)
+    np.testing.assert_array_equal(dataset.X, [[1.5, 0], [np.nan, 1], [3, np.nan]])
+    np.testing.assert_array_equal(dataset.schema.to_matrix(frame[:3]), dataset.X)
+
+
+def test_a_function_in_a_file_imports_its_neighbours_as_in_a_run(tmp_path):
+    (tmp_path / "rows.py").write_text("ROWS = [[1], [2]]\n")
+    (tmp_path / "mine.py").write_text("import rows\ndef load_trial():\n    return rows.ROWS, ['a', 'b']\n")
+    assert load_dataset(f"{tmp_path}/mine.py:load_trial").X.tolist() == [[1], [2]]
+    with pytest.raises(InputError, match="Did you mean 'load_trial'"):
+        load_dataset(f"{tmp_path}/mine.py:load_trail")
