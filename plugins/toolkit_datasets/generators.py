@@ -4,6 +4,8 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from toolkit import InputError
+
 MAX_VALUES = 500_000_000  # 4 GB
 MAX_CENTERS = 10_000
 MAX_NDC_FEATURES = 2_000  # each centre draws a square matrix of this size
@@ -18,10 +20,10 @@ def ndc(
     A larger `expansion` widens the clusters, so that the classes overlap more. The clusters and the plane
     do not depend on `n_samples`, so one seed gives one problem at every size.
     """
-    _check_shape("ndc", n_samples, n_features, seed)
-    _check_count("ndc", "n_features", n_features, 1, MAX_NDC_FEATURES)
-    _check_count("ndc", "n_centers", n_centers, 2, min(MAX_CENTERS, MAX_VALUES // n_features**2))
-    _check_number("ndc", "expansion", expansion, 0, 1e6)
+    _check_shape(n_samples, n_features, seed)
+    _check_count("n_features", n_features, 1, MAX_NDC_FEATURES)
+    _check_count("n_centers", n_centers, 2, min(MAX_CENTERS, MAX_VALUES // n_features**2))
+    _check_number("expansion", expansion, 0, 1e6)
     rng = np.random.default_rng(seed)
     centers, labels = _labelled_centers(rng, n_centers, n_features)
     weights = rng.uniform(size=n_centers)
@@ -46,10 +48,10 @@ def cross_planes(
     Along each plane the rows are uniform within 1 of `offset`. With `offset=0` the planes cross at the middle
     of both classes, whose means then coincide. `noise` is the deviation added to every feature.
     """
-    _check_shape("cross_planes", n_samples, n_features, seed)
-    _check_count("cross_planes", "n_features", n_features, 2, MAX_VALUES)
-    _check_number("cross_planes", "noise", noise, 0, 1e6)
-    _check_number("cross_planes", "offset", offset, -1e6, 1e6)
+    _check_shape(n_samples, n_features, seed)
+    _check_count("n_features", n_features, 2, MAX_VALUES)
+    _check_number("noise", noise, 0, 1e6)
+    _check_number("offset", offset, -1e6, 1e6)
     rng = np.random.default_rng(seed)
     y = np.where(rng.permutation(n_samples) % 2, -1, 1)
     X = rng.uniform(offset - 1, offset + 1, size=(n_samples, n_features))
@@ -70,24 +72,26 @@ def _labelled_centers(
             return centers, np.where(above, 1, -1)
 
 
-def _check_shape(generator: str, n_samples: int, n_features: int, seed: int) -> None:
-    _check_count(generator, "n_samples", n_samples, 2, MAX_VALUES // 5)
-    _check_count(generator, "n_features", n_features, 1, MAX_VALUES)
-    _check_count(generator, "seed", seed, 0, 2**64)
+def _check_shape(n_samples: int, n_features: int, seed: int) -> None:
+    _check_count("n_samples", n_samples, 2, MAX_VALUES // 5)
+    _check_count("n_features", n_features, 1, MAX_VALUES)
+    _check_count("seed", seed, 0, 2**64)
     if int(n_samples) * int(n_features) > MAX_VALUES:
-        raise ValueError(
-            f"{generator}: {n_samples:,} rows of {n_features:,} features are past the limit of "
+        raise InputError(
+            f"{n_samples:,} rows of {n_features:,} features are past the limit of "
             f"{MAX_VALUES:,} values. Lower n_samples or n_features."
         )
 
 
-def _check_count(generator: str, name: str, value: int, low: int, high: int) -> None:
+def _check_count(name: str, value: int, low: int, high: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= value <= high:
-        raise ValueError(
-            f"{generator}: {name} must be a whole number from {low:,} to {high:,}, not {value!r}."
+        raise InputError(
+            f"`{name}` must be a whole number from {low:,} to {high:,}, not {value!r}.", ("params", name)
         )
 
 
-def _check_number(generator: str, name: str, value: float, low: float, high: float) -> None:
+def _check_number(name: str, value: float, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
-        raise ValueError(f"{generator}: {name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        raise InputError(
+            f"`{name}` must be a number from {low:g} to {high:g}, not {value!r}.", ("params", name)
+        )

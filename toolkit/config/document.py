@@ -114,10 +114,14 @@ def _describe_syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -
     return f"{path}:{line}: this is not valid YAML: {problem}. {hint}"
 
 
+def _is_empty(node: yaml.Node) -> bool:
+    return node.tag == _TAG + "null" and not node.value
+
+
 def _is_question_mark(node: yaml.Node) -> bool:
     """YAML reads the bare ? of `missing: [?, -999]` as a mapping with an empty key and an empty value."""
     is_one_pair = isinstance(node, yaml.MappingNode) and len(node.value) == 1
-    return is_one_pair and all(part.tag == _TAG + "null" and not part.value for part in node.value[0])
+    return is_one_pair and all(map(_is_empty, node.value[0]))
 
 
 class _Builder:
@@ -159,6 +163,10 @@ class _Builder:
             if not isinstance(name_node, yaml.ScalarNode):
                 raise self._error(name_node, "a key must be a name. Check the brackets on this line.")
             name, line = self.build(name_node, key), name_node.start_mark.line + 1
+            if node.flow_style and name_node.value.isdecimal() and _is_empty(value_node):
+                raise self._error(
+                    name_node, "a comma separates values. Write decimals with a point, as in 0.5."
+                )
             if name in first_seen:
                 raise self._error(name_node, f"'{name}' is already set on line {first_seen[name]}. Keep one.")
             first_seen[name] = line

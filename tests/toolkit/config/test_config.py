@@ -227,3 +227,9 @@ def test_a_dict_takes_arrays_and_objects():
     assert config.classifiers[0].grid == [{"C": [1.0, 10.0], "degree": [2, 3]}]
     assert config.classifiers[0].params == {"kernel": np.dot}
     assert "kernel: dot" in document.text
+
+
+def test_a_decimal_comma_is_named(project):
+    text = "datasets: [iris]\nclassifiers: [{use: svm, params: {class_weight: {1: 0,5}}}]"
+    with pytest.raises(toolkit.InputError, match=r"b.yaml:2: .*Write decimals with a point"):
+        load_config(project.write("b.yaml", text))
