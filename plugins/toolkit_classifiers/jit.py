@@ -1,8 +1,9 @@
-"""The numba decorator that every compiled function of this package uses."""
+"""The numba decorators of this package, and the dot product that its compiled functions share."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 
@@ -26,3 +27,16 @@ def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return njit(**options)(function)
 
     return decorate
+
+
+# Reordering sums lets them use vector instructions; infinities and divisions keep their meaning.
+vector_jit = jit(fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+@vector_jit
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """The dot product over the length of `left`, which may be shorter than `right`."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total

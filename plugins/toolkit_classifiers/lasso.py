@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from toolkit_classifiers.jit import jit
+from toolkit_classifiers.jit import dot, vector_jit
 
 # The optimality conditions hold to this share of the largest |x_j . q|, plus the rounding error of c.
 TOLERANCE = 1e-11
@@ -24,8 +24,6 @@ WORST_ROUNDING = 1e4
 # Atoms tried for each computation of c.
 SHORTLIST = 32
 
-# Reordering sums lets them use vector instructions; infinities and divisions keep their meaning.
-_compile = jit(fastmath={"reassoc", "contract"}, error_model="numpy")
 _ABSENT = np.empty((0, 0))
 
 
@@ -102,7 +100,7 @@ def _codes(
     return codes, solved
 
 
-@_compile
+@vector_jit
 def _solve(
     atoms: np.ndarray,
     gram: np.ndarray,
@@ -151,12 +149,12 @@ def _solve(
         for place in range(count):
             atom = shortlist[place]
             for i in range(size):
-                column[i] = gram[used[i], atom] if len(gram) else _dot(atoms[used[i]], atoms[atom])
-            correlation = products[atom] - _dot(column[:size], weights)
+                column[i] = gram[used[i], atom] if len(gram) else dot(atoms[used[i]], atoms[atom])
+            correlation = products[atom] - dot(column[:size], weights)
             excess = correlation if nonnegative else abs(correlation) - level
             # An atom that those just admitted have mostly explained would probably leave again.
             if excess > excesses[place] / 3:
-                square = ridge + (gram[atom, atom] if len(gram) else _dot(atoms[atom], atoms[atom]))
+                square = ridge + (gram[atom, atom] if len(gram) else dot(atoms[atom], atoms[atom]))
                 size = _admit(
                     support, size, atom, 1.0 if correlation > 0 else -1.0, excess, square, rounding, work
                 )
@@ -170,15 +168,7 @@ def _solve(
     return solved
 
 
-@_compile
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
-@_compile
+@vector_jit
 def _correlate(
     atoms: np.ndarray,
     gram: np.ndarray,
@@ -202,10 +192,10 @@ def _correlate(
             for j in range(len(fitted)):
                 fitted[j] += weight * row[j]
         for j in range(len(out)):
-            out[j] = products[j] - _dot(fitted, atoms[j])
+            out[j] = products[j] - dot(fitted, atoms[j])
 
 
-@_compile
+@vector_jit
 def _worst_offenders(
     correlations: np.ndarray, penalty: float, slack: float, shortlist: np.ndarray, excesses: np.ndarray
 ) -> int:
@@ -225,7 +215,7 @@ def _worst_offenders(
     return count
 
 
-@_compile
+@vector_jit
 def _admit(
     support: _Support,
     size: int,
@@ -247,7 +237,7 @@ def _admit(
     weight = 0.0
     while True:
         # Never below its own rounding error: too short a step is refined later, too long a one diverges.
-        curvature = max(outside, 10 * (ROUNDING * square + rounding * _dot(direction[:size], direction)))
+        curvature = max(outside, 10 * (ROUNDING * square + rounding * dot(direction[:size], direction)))
         step, leaving = _advance(support, size, direction, -sign, excess / curvature)
         weight += sign * step
         if leaving < 0:
@@ -265,7 +255,7 @@ def _admit(
     return size + 1
 
 
-@_compile
+@vector_jit
 def _correct(support: _Support, size: int, work: np.ndarray) -> int:
     """Lower the support's correlations by `work[0]`, dropping each atom whose weight reaches zero on the way."""
     _apply_inverse(support.factor, size, work[0], work[1])
@@ -278,7 +268,7 @@ def _correct(support: _Support, size: int, work: np.ndarray) -> int:
         size, remaining = size - 1, remaining - step
 
 
-@_compile
+@vector_jit
 def _advance(
     support: _Support, size: int, direction: np.ndarray, sign: float, step: float
 ) -> tuple[float, int]:
@@ -294,7 +284,7 @@ def _advance(
     return step, leaving
 
 
-@_compile
+@vector_jit
 def _apply_inverse(factor: np.ndarray, size: int, vector: np.ndarray, out: np.ndarray) -> float:
     """out = T'T vector, in one pass over T. Returns |T vector|^2."""
     for j in range(size + 3):
@@ -314,7 +304,7 @@ def _apply_inverse(factor: np.ndarray, size: int, vector: np.ndarray, out: np.nd
     return total
 
 
-@_compile
+@vector_jit
 def _remove(support: _Support, size: int, leaving: int, work: np.ndarray) -> float:
     """Drop an atom: rotate its column of T into a single row (Givens), and take that row and column out.
 

@@ -1,10 +1,7 @@
 """Import local modules from a fingerprint's snapshot, not from the disk."""
 
-import atexit
 import functools
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.abc import SourceLoader
@@ -15,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from toolkit.code.fingerprint import Fingerprint, Module
+from toolkit.code.scratch import scratch_folder
 
 
 class _Loader(SourceLoader):
@@ -98,6 +96,4 @@ class Snapshot:
 
     @functools.cached_property
     def _scratch(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="toolkit-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        return scratch_folder()

@@ -1,11 +1,8 @@
 """The code that a worker has loaded."""
 
-import atexit
 import functools
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +13,7 @@ import platformdirs
 from toolkit.code.environment import Environment, digest
 from toolkit.code.reads import ReadLog
 from toolkit.code.reference import Code
+from toolkit.code.scratch import scratch_folder
 from toolkit.code.snapshot import Snapshot
 
 
@@ -102,12 +100,8 @@ def _cache_folder() -> Path:
     folder = platformdirs.user_cache_path("classifier-bench") / "numba"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    if os.access(folder, os.W_OK):
-        return folder
-    # There is no writable home, as in a container.
-    scratch = tempfile.mkdtemp(prefix="toolkit-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    return Path(scratch)
+    # A container may have no writable home.
+    return folder if os.access(folder, os.W_OK) else scratch_folder()
 
 
 def _keep_compiled_code_apart(fingerprint: str) -> None:

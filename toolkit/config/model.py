@@ -135,9 +135,7 @@ class DatasetEntry(DataSource, Options):
     @property
     def label(self) -> str:
         path = PurePath(self.path or "")
-        stem = (
-            PurePath(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zip", ".zst") else path.stem
-        )
+        stem = PurePath(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path.stem
         return self.name or (name_of(self.use) if self.use else stem or self.path or "data")
 
 

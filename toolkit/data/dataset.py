@@ -67,16 +67,13 @@ class Dataset:
     def __post_init__(self) -> None:
         if not self.labels:
             object.__setattr__(self, "labels", typed_values(self.classes))
-        if self.is_test is not None and self.splits is None:
-            object.__setattr__(self, "splits", (split_of_test_rows(self.is_test),))
-            object.__setattr__(self, "splits_from", "test_path")
 
     @property
     def schema(self) -> Schema:
         """The columns without the rows. It turns new rows into what `X` or `to_frame()` would hold."""
         return Schema(
             names=self.feature_names or tuple(f"column{at}" for at in range(self.X.shape[1])),
-            levels={column: self._levels(column) for column in self.categorical},
+            levels={column: self.levels[column] for column in self.categorical},
             text=self.text,
             is_sparse=sparse.issparse(self.X),
             source_format=self.source_format,
@@ -97,13 +94,6 @@ class Dataset:
         if self.frame is not None:
             return self.frame.copy(deep=False)
         return self.schema.decode(self.X, self.levels)
-
-    def _levels(self, column: int) -> tuple[str, ...]:
-        if column in self.levels:
-            return self.levels[column]
-        # A dataset that was built by hand may have codes and no values behind them.
-        codes = self.X[:, [column]]
-        return tuple(map(str, range(int(np.nanmax(codes.data if sparse.issparse(codes) else codes)) + 1)))
 
 
 def split_of_test_rows(is_test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

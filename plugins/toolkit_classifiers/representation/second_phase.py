@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from toolkit_classifiers.jit import jit
+from toolkit_classifiers.jit import dot, vector_jit
 from toolkit_classifiers.representation.dictionary import LEAST_RIDGE, Dictionary
 
 # The side of the square of sums that `_multiply_add` keeps in registers. Work arrays are padded to it with zeros.
@@ -24,8 +24,6 @@ BATCH = 32
 GRAM_REACH = 1.8
 # The bits of e_i that are rounded away, so that atoms tied in exact arithmetic also tie here (at 2e-10).
 TIE_BITS = 20
-
-_compile = jit(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 def nearest_atoms(codes: np.ndarray, products: np.ndarray, squares: np.ndarray, count: int) -> np.ndarray:
@@ -78,7 +76,7 @@ def _workspace(rows: int, columns: int) -> np.ndarray:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-@_compile
+@vector_jit
 def _sort_keys(codes: np.ndarray, products: np.ndarray, squares: np.ndarray, row_mask: int) -> None:
     for sample in range(len(codes)):
         a, keys = codes[sample], codes[sample].view(np.int64)
@@ -89,7 +87,7 @@ def _sort_keys(codes: np.ndarray, products: np.ndarray, squares: np.ndarray, row
             keys[i] = (-magnitude if keys[i] < 0 else magnitude) + i
 
 
-@_compile
+@vector_jit
 def _on_few_atoms(
     atoms: np.ndarray,
     labelings: np.ndarray,
@@ -129,7 +127,7 @@ def _on_few_atoms(
             _residuals(atoms, labelings, samples[sample], kept, code[:size], errors, residuals[place], sample)
 
 
-@_compile
+@vector_jit
 def _on_many_atoms(
     atoms: np.ndarray,
     labelings: np.ndarray,
@@ -161,11 +159,11 @@ def _on_many_atoms(
             _cholesky(scatter, factor, gamma)
             _solve(factor, n_features, solution)
             for i in range(size):
-                code[i] = _dot(solution, atoms[kept[i]])
+                code[i] = dot(solution, atoms[kept[i]])
             _residuals(atoms, labelings, q, kept, code[:size], errors, residuals[place], sample)
 
 
-@_compile
+@vector_jit
 def _residuals(
     atoms: np.ndarray,
     labelings: np.ndarray,
@@ -177,7 +175,7 @@ def _residuals(
     sample: int,
 ) -> None:
     """r_c = |q - b_c S_c|^2. From one labeling to the next, only the atoms that change class are moved."""
-    untouched = _dot(q, q)
+    untouched = dot(q, q)
     touched = np.zeros(len(errors), np.bool_)
     for labeling in range(len(labelings)):
         for i in range(len(code)):
@@ -192,10 +190,10 @@ def _residuals(
                 _copy(q, errors[label])
             _add(-code[i], atoms[kept[i]], errors[label])
         for label in range(len(errors)):
-            out[labeling, sample, label] = _dot(errors[label], errors[label]) if touched[label] else untouched
+            out[labeling, sample, label] = dot(errors[label], errors[label]) if touched[label] else untouched
 
 
-@_compile
+@vector_jit
 def _add_scatter(scatter: np.ndarray, rows: np.ndarray, keep: float) -> None:
     """The upper triangle of keep * scatter + rows' rows."""
     n = len(scatter)
@@ -204,7 +202,7 @@ def _add_scatter(scatter: np.ndarray, rows: np.ndarray, keep: float) -> None:
         _multiply_add(strip, keep, strip, 1.0, rows[:, i:], rows[:, i:])
 
 
-@_compile
+@vector_jit
 def _cholesky(system: np.ndarray, factor: np.ndarray, ridge: float) -> None:
     """U'U = system + ridge I on the upper triangles, a strip of rows at a time. The two may be one array."""
     n = len(factor)
@@ -230,7 +228,7 @@ def _cholesky(system: np.ndarray, factor: np.ndarray, ridge: float) -> None:
         _multiply_add(rest, 0.0, rest, 1.0, inverse, rest)
 
 
-@_compile
+@vector_jit
 def _solve(factor: np.ndarray, column: int, out: np.ndarray) -> None:
     """Solve the first len(out) rows of the system whose right-hand side was factored with it, in `column`.
 
@@ -239,28 +237,20 @@ def _solve(factor: np.ndarray, column: int, out: np.ndarray) -> None:
     for stop in range(len(out), 0, -TILE):
         start = max(stop - TILE, 0)
         for i in range(start, stop):
-            out[i] = factor[i, column] - _dot(out[stop:], factor[i, stop:])
+            out[i] = factor[i, column] - dot(out[stop:], factor[i, stop:])
         for i in range(stop - 1, start - 1, -1):
             out[i] /= factor[i, i]
             for j in range(start, i):
                 out[j] -= factor[j, i] * out[i]
 
 
-@_compile
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
-@_compile
+@vector_jit
 def _add(scale: float, source: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(source)):
         target[i] += scale * source[i]
 
 
-@_compile
+@vector_jit
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(source)):
         target[i] = source[i]
