@@ -142,7 +142,7 @@ def _solve(
             # Rounding has moved the weights off the first condition: refine them.
             size = _correct(support, size, work)
             continue
-        count = _worst_offenders(correlations, level, slack, shortlist, excesses)
+        count = _most_violating_atoms(correlations, level, slack, shortlist, excesses)
         if count == 0 and level == penalty:
             solved = True
             break
@@ -196,7 +196,7 @@ def _correlate(
 
 
 @vector_jit
-def _worst_offenders(
+def _most_violating_atoms(
     correlations: np.ndarray, penalty: float, slack: float, shortlist: np.ndarray, excesses: np.ndarray
 ) -> int:
     """List the atoms whose |c_j| most exceeds the penalty, the earlier first on a tie, and count them."""

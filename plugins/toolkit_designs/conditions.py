@@ -16,6 +16,8 @@ Random = np.random.RandomState
 
 
 class Labeled(Condition):
+    """Only a count or share of each class's training rows keep their labels."""
+
     label = "Labelled rows of each class"
     level_type = Size
 
@@ -41,6 +43,8 @@ class Labeled(Condition):
 
 
 class LabelNoise(Condition):
+    """A share of the training labels is moved to another class."""
+
     label = "Share of wrong training labels"
     level_type = Noise
 
@@ -64,6 +68,8 @@ class LabelNoise(Condition):
 
 
 class FeatureNoise(Condition):
+    """Gaussian noise is added to the numeric features of all rows."""
+
     label = "Noise variance, as a share of each feature's"
     level_type = Noise
 
@@ -101,6 +107,8 @@ def _numeric_columns(dataset: Dataset) -> np.ndarray:
 
 
 class TrainSize(Condition):
+    """Only a stratified count or share of the training rows is used."""
+
     label = "Training rows"
     level_type = Size
 
@@ -118,7 +126,7 @@ class TrainSize(Condition):
             raise InputError(
                 f"a split has {len(labels)} training rows, too few for `train_size: {level}`. Write 1.0 for all."
             )
-        # Each class's rows are spread evenly over one queue, so that any start of it is stratified.
+        # Each class's rows get evenly spaced places from 0 to 1, so the first n rows by place are stratified.
         place = np.empty(len(labels))
         for label in np.unique(labels):
             rows = random.permutation(np.flatnonzero(labels == label))

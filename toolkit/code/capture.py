@@ -19,9 +19,11 @@ _CACHED_FUNCTION = type(functools.cache(len))
 
 @dataclass(frozen=True)
 class Packed:
+    """An object as a worker receives it."""
+
     pickled: bytes
     digest: str
-    """Of the object's content."""
+    """A digest of the object's content, which is the same in every session."""
     imported: frozenset[str]
     """The modules that a worker will import for it."""
     is_copied: bool
@@ -57,6 +59,7 @@ def pack(value: Any, environment: Environment) -> Packed:
 
 
 def _pack(value: Any, by_value: Callable[[str], bool]) -> Packed:
+    """Pickle `value`. The code of a module goes into the pickle if `by_value(module)`, and otherwise its name."""
     content = Content(functools.cache(by_value))
     digest = content.digest(value)
     names = (content.copied & sys.modules.keys()) - {"__main__"} - cloudpickle.list_registry_pickle_by_value()

@@ -46,7 +46,7 @@ class Content:
         if type(value) in _PLAIN:
             return repr(value)
         if id(value) not in self._seen:
-            # The first entry ends a cycle. Keeping the value stops its id from being used again.
+            # A placeholder comes first, for objects that refer to themselves. Holding the value keeps its id unique.
             self._seen[id(value)] = value, f"cycle {getattr(type(value), '__name__', '')} {_name(value)}"
             self._seen[id(value)] = value, digest(type(value).__name__, *self._parts(value))
         return self._seen[id(value)][1]

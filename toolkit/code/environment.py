@@ -12,10 +12,11 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}
-"""Import name -> distribution. These enter every key by version."""
+"""The distribution behind each import name. Their versions are part of every cell's key."""
 
 CORE = Path(__file__).parent.parent
 _SITE_NAMES = ("site-packages", "dist-packages")
+# The files of this package that can change a stored result. Their source is part of every cell's key.
 _EVALUATION = (
     *("evaluation/*.py", "design/*.py", "data/labels.py", "data/schema.py"),
     *("metrics/formulas.py", "metrics/scoring.py"),
@@ -23,6 +24,7 @@ _EVALUATION = (
 
 
 def digest(*parts: bytes | str) -> str:
+    """The SHA-256 of the parts. Each is preceded by its length, so that ab, c differs from a, bc."""
     hasher = hashlib.sha256()
     for part in parts:
         data = part.encode() if isinstance(part, str) else part
@@ -51,7 +53,7 @@ def digest_meaning(source: bytes) -> str:
 
 
 def digest_module(name: str, file: Path, source: bytes) -> str:
-    """Only our own modules are known to do nothing with their docstrings."""
+    """A digest of a module. Comments and docstrings are left out only of ours, since others may read theirs."""
     is_ours = file.suffix == ".py" and is_built_in(name.partition(".")[0])
     return digest_meaning(source) if is_ours else digest(source)
 
@@ -68,7 +70,7 @@ def is_built_in(top_level: str) -> bool:
 
 
 def is_foundation(top_level: str) -> bool:
-    """True if every key already accounts for this module, by its version or its source."""
+    """True for Python's own modules, the numeric libraries and the core, which no fingerprint need follow."""
     return top_level in sys.stdlib_module_names or top_level in LIBRARIES or top_level == "toolkit"
 
 
@@ -83,7 +85,7 @@ class Environment:
 
     @functools.cached_property
     def foundation(self) -> dict[str, str]:
-        """The parts that every cell depends on."""
+        """The parts of every fingerprint: the numeric libraries' versions, and a digest of the core."""
         parts = {f"library {name}": importlib.metadata.version(name) for name in LIBRARIES.values()}
         files = (file for pattern in _EVALUATION for file in CORE.glob(pattern))
         core = digest(*sorted(digest_meaning(file.read_bytes()) for file in files))
@@ -101,13 +103,13 @@ class Environment:
             package = self.find(parent, first)
             folders = list(package.submodule_search_locations or ()) if package else []
             # By its last name alone: a nested namespace package would look for its parent in sys.modules.
-            return _settle(PathFinder.find_spec(last, folders))
-        nearby = _settle(PathFinder.find_spec(name, list(first)))
+            return _with_fixed_folders(PathFinder.find_spec(last, folders))
+        nearby = _with_fixed_folders(PathFinder.find_spec(name, list(first)))
         if nearby and nearby.origin:
             return nearby
         finders = (finder for finder in sys.meta_path if not getattr(finder, "serves_snapshot", False))
         specs = (finder.find_spec(name, None) for finder in finders if hasattr(finder, "find_spec"))
-        installed = _settle(next(filter(None, specs), None))
+        installed = _with_fixed_folders(next(filter(None, specs), None))
         return installed if installed and (installed.origin or not nearby) else nearby
 
     @functools.cached_property
@@ -175,7 +177,7 @@ class Environment:
         return self.foundation[part]
 
 
-def _settle(spec: ModuleSpec | None) -> ModuleSpec | None:
+def _with_fixed_folders(spec: ModuleSpec | None) -> ModuleSpec | None:
     """Freeze a namespace package's folders, which would otherwise be looked up again on sys.path."""
     if spec and spec.submodule_search_locations is not None:
         spec.submodule_search_locations = list(spec.submodule_search_locations)

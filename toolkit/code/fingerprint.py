@@ -21,8 +21,10 @@ class Module:
 
 @dataclass(frozen=True, eq=False)
 class Fingerprint:
+    """The code that one class or function depends on. If its `digest` is unchanged, so is that code."""
+
     parts: dict[str, str] = field(default_factory=dict)
-    """What a worker must have the same of: "library numpy", "package x", "module x.y", with its value."""
+    """The version or digest of each dependency, such as "library numpy", "package x" or "module x.y"."""
     snapshot: dict[str, Module] = field(default_factory=dict)
     """Local modules by name. Workers run these bytes, so an edit during a run cannot reach a stored score."""
     folder: str | None = None
@@ -33,13 +35,13 @@ class Fingerprint:
     """The modules that import numba and may be edited in place."""
     roots: tuple[str, ...] = ()
     """The modules from which its imports were followed."""
-    exact: dict[str, str] = field(default_factory=dict)
+    source_digests: dict[str, str] = field(default_factory=dict)
     """The digest of each module's bytes, by its name. A worker that has the same need not parse the module."""
 
     @functools.cached_property
     def is_editable(self) -> bool:
         """True if it has a local module, or one of a package that is not ours and was installed in place."""
-        tops = {name.partition(".")[0] for name in self.exact}
+        tops = {name.partition(".")[0] for name in self.source_digests}
         return bool(self.snapshot) or any(
             not is_built_in(top) and f"package {top}" not in self.parts for top in tops
         )
@@ -88,7 +90,7 @@ def _follow_imports(
 ) -> None:
     """Add the modules in `waiting`, and those that they import, to `found`."""
     own_top_level = module.partition(".")[0]
-    seen, swept = set(), set()
+    seen, listed_folders = set(), set()
     while waiting:
         name = waiting.pop()
         top_level = name.partition(".")[0]
@@ -119,7 +121,7 @@ def _follow_imports(
             found.snapshot[name] = Module(str(origin), source, is_package)
         else:
             found.parts[f"module {name}"] = digest_module(name, origin, source)
-            found.exact[name] = digest(source)
+            found.source_digests[name] = digest(source)
         if origin.suffix != ".py":
             continue
         package_name = name if is_package else name.rpartition(".")[0]
@@ -131,8 +133,8 @@ def _follow_imports(
         if imports.dynamic:
             # It may load any module of its package or, being a lone local file, of its folder.
             root = origin.parents[package_name.count(".")]
-            if (package_name or is_local) and root not in swept:
-                swept.add(root)
+            if (package_name or is_local) and root not in listed_folders:
+                listed_folders.add(root)
                 waiting += _modules_under(root, f"{top_level}." if package_name else "")
 
 

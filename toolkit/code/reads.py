@@ -17,7 +17,7 @@ _ELSEWHERE = tuple(
     for folder in (Path(os.__file__).parent, CORE, "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
 )
 CHANGED = "changed during the run"
-"""In place of a digest. It matches no file, so the cell is run again."""
+"""Stored in place of a file's digest. It matches no file, so the cell is run again."""
 
 Stamp = tuple[int, int, int] | None
 
@@ -31,7 +31,7 @@ def digest_file(path: str) -> str | None:
 
 
 class ReadLog:
-    """Listens to Python's audit events for the life of the process, so it belongs in a worker."""
+    """Records the files that are opened while `is_on`. Its audit hook cannot be removed, so only workers make one."""
 
     def __init__(self) -> None:
         self.is_on = False
@@ -43,29 +43,30 @@ class ReadLog:
         sys.addaudithook(self._on_event)
 
     def files(self, known: Container[str]) -> dict[str, str | None]:
-        """All that has been read so far, since the code may remember a file from an earlier cell.
+        """The digest of each file read so far, apart from the `known` ones, and None for one that was not found.
 
-        A file that it sought in vain has None. One that the process also writes is a log or a cache, not an input.
+        Earlier cells count, since the code may remember what it read. A file that the process also writes is taken
+        for a log or a cache, and is left out.
         """
         while self._opened:
             self._note(*self._opened.pop())
         return {
             path: digest
             for path, digest in sorted(self._digests.items())
-            if (whole := self._whole(path)) not in self._written and whole not in known
+            if (absolute := self._absolute(path)) not in self._written and absolute not in known
         }
 
     def _note(self, path: str, stamp: Stamp) -> None:
-        whole = self._whole(path)
+        absolute = self._absolute(path)
         if path in self._digests:
             if stamp != self._stamps[path]:
                 self._digests[path] = CHANGED
         # One that was there and has gone was another program's scratch file.
-        elif stamp is None or Path(whole).is_file():
-            self._stamps[path], digest = stamp, digest_file(whole)
-            self._digests[path] = digest if _stamp(whole) == stamp else CHANGED
+        elif stamp is None or Path(absolute).is_file():
+            self._stamps[path], digest = stamp, digest_file(absolute)
+            self._digests[path] = digest if _stamp(absolute) == stamp else CHANGED
 
-    def _whole(self, path: str) -> str:
+    def _absolute(self, path: str) -> str:
         return os.path.normpath(Path(self._start, path))
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -76,18 +77,18 @@ class ReadLog:
             if path.endswith(".pyc"):
                 with contextlib.suppress(ValueError):
                     path = source_from_cache(path)
-            whole = os.path.abspath(path)  # noqa: PTH100
+            absolute = os.path.abspath(path)  # noqa: PTH100
             if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self._written.add(whole)
-            elif _may_be_input(whole):
+                self._written.add(absolute)
+            elif _may_be_input(absolute):
                 # A relative path stays so, since the next run may start in another folder.
-                self._opened.add((path if self._whole(path) == whole else whole, _stamp(whole)))
+                self._opened.add((path if self._absolute(path) == absolute else absolute, _stamp(absolute)))
         elif event == "os.rename" and self.is_on:
             self._written.add(os.path.abspath(os.fsdecode(arguments[1])))  # noqa: PTH100
 
 
 def _stamp(path: str) -> Stamp:
-    """Cheap enough to take within a timed fit, which a digest is not."""
+    """The inode, size and time of a file. Unlike a digest, they are cheap enough to take within a timed fit."""
     try:
         status = Path(path).stat()
     except OSError:

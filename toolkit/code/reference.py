@@ -22,17 +22,19 @@ from toolkit.errors import InputError, one_line, suggest
 
 @dataclass(frozen=True, eq=False)
 class Code:
+    """A class, function or instance that a config names, in a form that can be sent to a worker."""
+
     module: str
     attribute: str
     fingerprint: Fingerprint
     place: str
-    """As typed. Two copies of one file are different code, since each may read the files beside it."""
+    """The module or file as the user typed it. Two copies of a file differ, since each may read the files beside it."""
     package: str = field(default="", kw_only=True)
-    """Where the object is defined. The classes of one package tend to share their compiled functions."""
+    """The package that defines the object. The classes of one package tend to share their compiled functions."""
 
     @functools.cached_property
     def origin(self) -> str:
-        """Names the module, with all that it depends on."""
+        """A key for the module and all that it depends on. `identity` adds the object's name to it."""
         return f"{Path(self.place).as_posix()}:{self.fingerprint.digest}"
 
     @property

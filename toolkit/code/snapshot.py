@@ -16,7 +16,7 @@ from toolkit.code.scratch import scratch_folder
 
 
 class _Loader(SourceLoader):
-    """Having no `path_stats`, it ignores .pyc files, which miss a same-size edit within one second."""
+    """Loads given source. It has no `path_stats`, so Python uses no .pyc file, which could miss a quick edit."""
 
     def __init__(self, path: str, source: bytes) -> None:
         self._path, self._source = path, source
@@ -32,6 +32,7 @@ class Snapshot:
     """The modules of local files, visible only while `active`, so two folders may each have a `helper.py`."""
 
     serves_snapshot = True
+    """Tells `Environment`, which wants the modules on the disk, to pass over this finder."""
 
     def __init__(self, fingerprint: Fingerprint) -> None:
         self._sources = fingerprint.snapshot

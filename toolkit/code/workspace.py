@@ -40,6 +40,7 @@ class Workspace:
             self._snapshots[code.origin] = snapshot
 
     def load(self, code: Code) -> None:
+        """Verify and import the code, once. The files that untrusted code reads are recorded from then on."""
         if code.identity in self._loaded:
             return
         self.verify(code)
@@ -47,13 +48,16 @@ class Workspace:
             self._reads = self._reads or ReadLog()
             # A .pyc file would litter the user's folder, and miss a same-size edit within one second.
             sys.dont_write_bytecode = True
-        self._fingerprinted.update(str(self._environment.file(name)) for name in code.fingerprint.exact)
+        self._fingerprinted.update(
+            str(self._environment.file(name)) for name in code.fingerprint.source_digests
+        )
         self._fingerprinted.update(self._snapshots[code.origin].files)
         with self._running(code):
             self._loaded[code.identity] = code.load()
 
     @contextmanager
     def using(self, code: Code) -> Iterator[Any]:
+        """Yield the loaded object, with its local modules importable within the block."""
         with self._running(code):
             yield self._loaded[code.identity]
 
@@ -82,7 +86,7 @@ class Workspace:
         for part, planned in code.fingerprint.parts.items():
             kind, _, name = part.partition(" ")
             file = self._environment.file(name) if kind == "module" else None
-            if file and digest(file.read_bytes()) == code.fingerprint.exact[name]:
+            if file and digest(file.read_bytes()) == code.fingerprint.source_digests[name]:
                 continue
             found = self._environment.state(part)
             if found is None:
@@ -105,7 +109,7 @@ def _cache_folder() -> Path:
 
 
 def _keep_compiled_code_apart(fingerprint: str) -> None:
-    """numba's own cache misses an edit to a function or a constant that comes from another file."""
+    """Give each fingerprint a numba cache of its own, since numba misses an edit to another file's function."""
     folder = str(_cache_folder() / fingerprint[:16])
     if os.environ.get("NUMBA_CACHE_DIR") != folder:
         os.environ["NUMBA_CACHE_DIR"] = folder

@@ -73,6 +73,7 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
+    """Parse a YAML file. Any fault in it raises `InputError`, with the line."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -125,7 +126,7 @@ def _is_question_mark(node: yaml.Node) -> bool:
 
 
 class _Builder:
-    """Walks the nodes itself, to see repeated keys and to count what aliases expand to."""
+    """Turns YAML nodes into values. PyYAML's own builder accepts a repeated key, and sets aliases no limit."""
 
     def __init__(self, source: str) -> None:
         self.source = source

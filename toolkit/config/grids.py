@@ -14,6 +14,7 @@ _BASES = {"pow2": 2, "pow10": 10, "range": None}
 
 
 def expand_axis(axis: Any) -> list[Any]:
+    """The values of one parameter in a grid: a list as it is, or a series written out."""
     if isinstance(axis, list | tuple):
         if not axis:
             raise InputError("the list is empty. Give at least one value.")
@@ -35,9 +36,7 @@ def expand_axis(axis: Any) -> list[Any]:
         raise InputError(f"{kind} takes exponents, and {bounds} are too large. Try {{{kind}: [-3, 3]}}.")
     # Whole powers stay integers, since an integer is a count and a float is a share.
     number: Callable[[Decimal], Any] = int if whole and steps[0] >= 0 and base ** steps[-1] < 2**53 else float
-    return [
-        number(Decimal(base) ** step) if base == 10 else number(Decimal(2.0 ** float(step))) for step in steps
-    ]
+    return [number(Decimal(10) ** step if base == 10 else Decimal(2.0 ** float(step))) for step in steps]
 
 
 def _steps(kind: str, bounds: Any) -> list[Decimal]:
@@ -62,6 +61,7 @@ def covering_points(grid: Grid) -> list[dict[str, Any]]:
 
 
 def count_candidates(grids: Sequence[Grid]) -> int:
+    """The number of points in the grids. Raise if it is past the limit."""
     count = sum(math.prod(len(values) for values in grid.values()) for grid in grids)
     _refuse_large(count)
     return count

@@ -31,6 +31,7 @@ _EXPECTED = {
 
 
 def load_config(source: ConfigSource) -> tuple[Config, Document]:
+    """The validated config, and the document that gives the line of each of its keys."""
     if isinstance(source, Mapping):
         content = _plain(source, ())
         document = Document(content, "config", Path.cwd(), _as_yaml(content))
@@ -57,6 +58,7 @@ def validated(kind: Any, content: Any) -> Any:
 
 
 def _explain(error: ErrorDetails) -> tuple[Key, str]:
+    """One of pydantic's errors as the key at fault and a message in the YAML file's terms."""
     key: Key = error["loc"]
     # pydantic ends the path with the member of a union that it tried, such as `list[str]`.
     names = [part for part in key if isinstance(part, str) and part.isidentifier()]

@@ -50,10 +50,12 @@ def _text(value: Any) -> Any:
 
 
 def _entry(value: Any) -> Any:
+    """A bare name or object is short for `{use: ...}`."""
     return {"use": value} if isinstance(value, str) or is_object(value) else value
 
 
 def _dataset_entry(value: Any) -> Any:
+    """Expand the short forms of a dataset: an object is `data`, a file's name is `path`, and other text is `use`."""
     if is_object(value) or isinstance(value, tuple):
         return {"data": value}
     is_path = isinstance(value, str) and (set(value) & set("/*") or PurePath(value).suffix)
@@ -115,7 +117,7 @@ class Tuning(Options):
     )
 
     def overridden_by(self, own: "Tuning | None") -> "Tuning":
-        """With the keys that a classifier sets. If it names another search, it inherits no search's keys."""
+        """This tuning with a classifier's `own` keys on top. A search's keys carry over only to the same search."""
         if own is None:
             return self
         changes = {name: getattr(own, name) for name in own.model_fields_set}

@@ -10,6 +10,8 @@ MAX_SHOWN = 20
 
 
 class Problems:
+    """The mistakes found so far, each with its line. `raise_any` reports them in one error."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self._messages: dict[str, None] = {}

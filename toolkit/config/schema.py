@@ -41,6 +41,7 @@ def _link(part: Any) -> Any:
 
 
 def _loaded(catalogue: Catalogue) -> Iterator[tuple[str, Any]]:
+    """The name and the class of each spec that can be imported."""
     for spec in catalogue:
         try:
             yield spec.name, pkgutil.resolve_name(spec.reference)
@@ -50,6 +51,7 @@ def _loaded(catalogue: Catalogue) -> Iterator[tuple[str, Any]]:
 
 
 def _keys(options: Any, whole: Schema) -> Schema:
+    """The schema of a plugin's options class. Its definitions are moved into the `whole` schema."""
     keys = options.model_json_schema()
     whole["$defs"] |= keys.pop("$defs", {})
     return keys

@@ -45,13 +45,14 @@ def first_alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[st
     return next((group for group in alike.values() if len(group) > 1), [])
 
 
-def loosely(text: str) -> str:
-    """Without the differences that typing by hand brings."""
+def loose_spelling(text: str) -> str:
+    """The text without the differences that typing by hand brings: case, spacing and a final full stop."""
     return " ".join(text.casefold().split()).rstrip(".")
 
 
 def doubts_about_categories(categories: Sequence[str], name: str) -> list[str]:
-    alike = first_alike(categories, loosely)
+    """A note if two categories look like one that was typed in two ways."""
+    alike = first_alike(categories, loose_spelling)
     advice = "If they mean the same, write them alike."
     return [f"In '{name}', {_listed(alike)} are different categories. {advice}"] if alike else []
 

@@ -59,6 +59,7 @@ class Dataset:
     splits: Splits | None = field(default=None, repr=False)
     """The dataset's own splits, each as the positions of its training rows and of its test rows."""
     splits_from: SplitsFrom = ""
+    """What gave `splits`: a `folds` column, a KEEL folder or `test_path`. Empty if there are none."""
     frame: "pd.DataFrame | None" = field(default=None, repr=False)
     """The rows and columns of X with their own names and dtypes, where the user gave a DataFrame."""
     source_format: SourceFormat = field(default_factory=SourceFormat, repr=False)

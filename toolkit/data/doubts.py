@@ -20,7 +20,7 @@ _FAR = 50
 def likely_ids(
     X: np.ndarray, table: Table, roles: Roles, coded: Collection[int], training: np.ndarray | slice
 ) -> list[str]:
-    """Numeric columns that are named like ids, or hold whole numbers that no two `training` rows share."""
+    """Notes on numeric columns that are named like ids, or hold whole numbers that no two `training` rows share."""
     rows = np.arange(len(X))[training]
     head = np.sort(X[rows[:_SAMPLE_ROWS]], axis=0)
     whole = (head == head.round()).all(axis=0)
@@ -43,7 +43,7 @@ def likely_ids(
 def stray_values(
     X: np.ndarray, extremes: np.ndarray, table: Table, roles: Roles, coded: Collection[int]
 ) -> list[str]:
-    """Columns whose range is set by a few cells, such as 99999 for a gap, so that scaling flattens the rest."""
+    """Notes on columns whose range is set by a few cells, such as 99999, so that scaling flattens the rest."""
     # A sample rules out most columns, so that few are sorted whole.
     sample = np.sort(X[:: len(X) // _SAMPLE_ROWS + 1], axis=0)
     filled = np.count_nonzero(~np.isnan(sample), axis=0)
@@ -70,6 +70,7 @@ def stray_values(
 
 
 def _stray_rows(values: np.ndarray) -> np.ndarray:
+    """The rows past the first large jump in the sorted distances from the median."""
     present = values[~np.isnan(values)]
     with np.errstate(over="ignore"):
         distances = np.abs(values - np.median(present))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.data.codes import first_alike, loosely
+from toolkit.data.codes import first_alike, loose_spelling
 from toolkit.data.column import Column, ValueIndex, parse_number, spell, typed_values
 from toolkit.data.roles import yaml_text
 from toolkit.data.source import DataSource, Label
@@ -90,6 +90,7 @@ def refuse_error_labels(classes: Sequence[str], name: str, typed: str | None) ->
 
 
 def doubts_about_classes(classes: Sequence[str], y: np.ndarray, name: str) -> list[str]:
+    """Notes on labels that may be measurements, gaps, or one class typed in two ways."""
     notes = []
     single = int((np.bincount(y) == 1).sum())
     if len(classes) > _MANY_CLASSES and single:
@@ -101,7 +102,7 @@ def doubts_about_classes(classes: Sequence[str], y: np.ndarray, name: str) -> li
             f"The label '{gaps[0]}' is a class. If it marks rows without a label, add "
             f"`missing: [{', '.join(map(yaml_text, gaps))}]` and `drop_unlabeled: true`."
         )
-    if alike := first_alike(classes, loosely):
+    if alike := first_alike(classes, loose_spelling):
         members = ", ".join(map(yaml_text, alike))
         notes.append(
             f"The labels {members} are different classes. If they mean the same, merge them with "

@@ -32,7 +32,7 @@ from toolkit.plugin.specs import ReaderSpec
 _IMPORT_STRING = re.compile(r"([\w.]{2,}|.+\.py):[\w.]+")
 
 Resolve = Callable[[str], AbstractContextManager[Callable[..., Any]]]
-"""From an import string to a context in which its function can be called."""
+"""Takes "module:function" or "file.py:function", and gives a context manager that yields the function."""
 
 
 def load_dataset(name_or_path: Any, **options: Any) -> Dataset:
@@ -55,7 +55,7 @@ def load_dataset(name_or_path: Any, **options: Any) -> Dataset:
 
 
 def make_source(name_or_path: Any, options: dict[str, Any], registry: Registry) -> DataSource:
-    """A registered name wins over a file of that name, which can be given as ./NAME."""
+    """A dataset entry from Python arguments. A registered name wins over a file, which can be given as ./NAME."""
     if isinstance(name_or_path, os.PathLike):
         origin = "path"
     elif not isinstance(name_or_path, str):
@@ -215,6 +215,7 @@ def blame(name: str, key: Key) -> Iterator[None]:
 
 
 def read_file(path: Path, source: DataSource, registry: Registry) -> Table:
+    """Read one file or folder, with the reader that `format` names or that its name suggests."""
     if not path.exists() and "*" in str(path):
         raise InputError(
             "A glob goes in `path` of a YAML file, where it gives several datasets. Name one file here."
@@ -255,6 +256,7 @@ def _reader_by_suffix(path: Path, registry: Registry) -> ReaderSpec:
 
 
 def _call(function: Callable[..., Any], arguments: tuple[Path, ...], source: DataSource, what: str) -> Any:
+    """Call a reader or a loader with the entry's keys, after checking them against its signature."""
     parameters = list(inspect.signature(function).parameters.values())[len(arguments) :]
     named = {
         each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)

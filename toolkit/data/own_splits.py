@@ -13,11 +13,14 @@ _NEVER_TESTED = ("-1", "train", "training", "val", "valid", "validation", "dev")
 
 @dataclass(frozen=True, eq=False)
 class OwnSplits:
+    """A dataset's own splits while it is being built, and where they came from."""
+
     splits: Splits
     origin: SplitsFrom
 
     @property
     def key(self) -> Key:
+        """The key of the dataset's entry at which an error about these splits is shown."""
         return ("path",) if self.origin == "keel" else (self.origin,)
 
     def keep(self, kept: np.ndarray, n_rows: int) -> "OwnSplits":
@@ -52,6 +55,7 @@ class OwnSplits:
         return [f"Some classes occur only in the test file: {listed}."] if len(unseen) else []
 
     def refuse_straddling(self, groups: np.ndarray, names: tuple[str, ...]) -> None:
+        """Raise if a group has rows on both sides of a split."""
         for number, (train, test) in enumerate(self.splits, start=1):
             if len(shared := np.intersect1d(groups[train], groups[test])):
                 where = f" of split {number}" if len(self.splits) > 1 else ""

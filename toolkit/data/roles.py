@@ -29,6 +29,7 @@ class Roles:
 
 
 def assign_roles(table: Table, source: DataSource) -> Roles:
+    """Find the columns that the entry's keys name. Those that are left are the features."""
     dropped = _find_all(table, source.drop, "drop")
     others = {
         option: _find(table, wanted, (option,))
@@ -93,6 +94,7 @@ def _find_all(table: Table, keys: Sequence[ColumnKey], option: str) -> list[int]
 
 
 def _find(table: Table, wanted: ColumnKey, key: Key) -> int:
+    """The position of a column that is given by name or by position."""
     width = table.X.shape[1]
     text = spell(wanted)
     names = [table.name(position) for position in range(width)]
@@ -121,6 +123,7 @@ def _find(table: Table, wanted: ColumnKey, key: Key) -> int:
 
 
 def _find_target(table: Table, source: DataSource, taken: set[int]) -> int | None:
+    """The column of labels, or None for the table's `y`. `taken` holds the columns that have another role."""
     if table.y is not None:
         if table.y_name in table.names and table.frame is not None and source.target in (None, table.y_name):
             position = table.names.index(table.y_name)

@@ -53,6 +53,7 @@ def stack(train: Table, test: Table, test_name: str) -> Table:
 
 
 def _widen(table: Table, first: int, end: int) -> Table:
+    """A sparse table with the columns that its file would number `first` to `end` - 1."""
     X: Any = table.X
     shift = (table.first_index or 0) - first
     wider = sparse.csr_array((X.data, X.indices + shift, X.indptr), (X.shape[0], end - first))
@@ -60,6 +61,7 @@ def _widen(table: Table, first: int, end: int) -> Table:
 
 
 def _matching_columns(train: Table, test: Table) -> list[int]:
+    """For each column of the training table, its position in the test table."""
     width = train.X.shape[1]
     if train.names and test.names and train.names != test.names:
         positions = {name: position for position, name in enumerate(test.names)}

@@ -75,13 +75,11 @@ def read_feature(
         word = texts[int(column.values[row])]
         raise InputError(
             f"The column '{name}' looks numeric, but {table.locate(row)} has '{word[:60]}'. "
-            f"{_how_to_settle(word)}, or `categorical: [{typed}]` if the column holds categories."
+            f"{_advice_for(word)}, or `categorical: [{typed}]` if the column holds categories."
         )
     if error := next((word for word in words if word in SHEET_ERRORS), None):
         row = _first_row(column, np.array([text == error for text in texts]))
-        raise InputError(
-            f"The column '{name}' has '{error}' in {table.locate(row)}. {_how_to_settle(error)}."
-        )
+        raise InputError(f"The column '{name}' has '{error}' in {table.locate(row)}. {_advice_for(error)}.")
 
     counts = column.take(training).counts()
     distinct, filled = int(np.count_nonzero(counts)), int(counts.sum())
@@ -120,7 +118,7 @@ def _has_long_integers(texts: Sequence[str]) -> bool:
     return any(len(text) > 15 and text.isdigit() for text in texts)
 
 
-def _how_to_settle(word: str) -> str:
+def _advice_for(word: str) -> str:
     for thousands, decimal in _NUMBER_STYLES:
         whole = rf"\d{{1,3}}({re.escape(thousands)}\d{{3}})+" if thousands else r"(?=.*\d)\d*"
         if re.fullmatch(rf"[-+]?{whole}({re.escape(decimal)}\d+)?", " ".join(word.split())):

@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedGroupKFold, TimeSeriesSplit
 
 Pair = tuple[np.ndarray, np.ndarray]
 REDRAWS = 20
+"""How often the groups are dealt out again, in search of folds that no earlier repeat had."""
 
 
 def group_folds(y: np.ndarray, groups: np.ndarray, folds: int, repeats: int, seed: int) -> Iterator[Pair]:
@@ -47,6 +48,7 @@ def group_folds(y: np.ndarray, groups: np.ndarray, folds: int, repeats: int, see
 
 
 def _members(fold_of: np.ndarray, folds: int) -> list[bytes]:
+    """The groups of each fold, in a form that a set can hold."""
     return [np.flatnonzero(fold_of == fold).tobytes() for fold in range(folds)]
 
 

@@ -42,4 +42,4 @@ def _partial_size(value: int | float) -> int | float:
 Size = Annotated[int | float, PlainValidator(_size, json_schema_input_type=int | float)]
 """An integer is a count, and a float is a share."""
 PartialSize = Annotated[Size, AfterValidator(_partial_size)]
-"""A size that leaves some over."""
+"""A count, or a share below 1."""

@@ -29,7 +29,7 @@ class Search(Options):
     """
 
     adaptive: ClassVar[bool] = False
-    """Earlier scores decide the later points. `select_on: test` is then refused."""
+    """True if earlier scores decide the later points. `select_on: test` is then refused."""
 
     @abstractmethod
     def run(self, grid: ParameterGrid, score: Callable[[Sequence[Candidate]], np.ndarray], seed: int) -> None:

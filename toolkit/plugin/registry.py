@@ -33,7 +33,7 @@ class Catalogue(Generic[S]):
 
     def entries(self) -> list[tuple[S, str]]:
         """Each usable spec, with the plugin that it came from."""
-        return [claims[0] for claims in map(self._standing, self._claims) if len(claims) == 1]
+        return [claims[0] for claims in map(self._claims_in_force, self._claims) if len(claims) == 1]
 
     def __iter__(self) -> Iterator[S]:
         return (spec for spec, _ in self.entries())
@@ -42,42 +42,41 @@ class Catalogue(Generic[S]):
         return name.lower() in self._claims
 
     def __getitem__(self, name: str) -> S:
-        claims = self._standing(name)
+        claims = self._claims_in_force(name)
         if not claims:
-            failed = "".join(
-                f" The plugin {each.plugin} did not load: {each.cause}" for each in self._failures
+            failed = " ".join(
+                f"The plugin {each.plugin} did not load: {each.cause}" for each in self._failures
             )
-            raise InputError(
-                f"There is no {self.kind} named '{name}'. {suggest(name, self._claims)}"
-                + (
-                    failed
-                    or " If a plugin adds it, install the plugin, and again after editing its entry points."
-                )
+            cause = (
+                failed or "If a plugin adds it, install the plugin, and again after editing its entry points."
             )
+            raise InputError(f"There is no {self.kind} named '{name}'. {suggest(name, self._claims)} {cause}")
         if len(claims) > 1:
             raise InputError(self._describe_clash(name))
         return claims[0][0]
 
     def override_note(self, name: str) -> str | None:
         """A sentence for the user if another plugin has taken this name from an overridable spec."""
-        standing = self._standing(name)
-        losers = [claim[1] for claim in self._claims.get(name.lower(), ()) if claim not in standing]
-        return f"The {self.kind} '{name}' comes from {standing[0][1]}, not {losers[0]}." if losers else None
+        in_force = self._claims_in_force(name)
+        losers = [claim[1] for claim in self._claims.get(name.lower(), ()) if claim not in in_force]
+        return f"The {self.kind} '{name}' comes from {in_force[0][1]}, not {losers[0]}." if losers else None
 
     def clashes(self) -> list[BrokenPlugin]:
+        """An entry for each plugin that claims a name which another plugin claims too."""
         return [
             BrokenPlugin(plugin, self._describe_clash(name))
             for name in self._claims
-            if len(claims := self._standing(name)) > 1
+            if len(claims := self._claims_in_force(name)) > 1
             for _, plugin in claims
         ]
 
-    def _standing(self, name: str) -> list[tuple[S, str]]:
+    def _claims_in_force(self, name: str) -> list[tuple[S, str]]:
+        """The specs of this name with their plugins, less any that are overridden. More than one is a clash."""
         claims = self._claims.get(name.lower(), [])
         return [claim for claim in claims if not claim[0].overridable] or claims
 
     def _describe_clash(self, name: str) -> str:
-        plugins = " and ".join(plugin for _, plugin in self._standing(name))
+        plugins = " and ".join(plugin for _, plugin in self._claims_in_force(name))
         return f"The {self.kind} name '{name}' is claimed by {plugins}. Uninstall one, or rename its {self.kind}."
 
 
@@ -142,7 +141,7 @@ class Registry:
             catalogue.add(spec, plugin)
 
     def _check_hook_names(self, manager: pluggy.PluginManager, module: Any) -> None:
-        """pluggy passes over a hook that lacks its decorator, and offers no name for a misspelt one."""
+        """Raise for a hook that is misspelt or lacks its decorator. pluggy would silently pass over the latter."""
         hooks = [f"toolkit_register_{catalogue.plural}" for catalogue in self.catalogues]
         for name in dir(module):
             options = manager.parse_hookimpl_opts(module, name)

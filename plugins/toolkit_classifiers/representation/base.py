@@ -96,14 +96,14 @@ class RepresentationClassifier(ClassifierMixin, BaseEstimator):
         apart = is_wide_and_sparse(X)
         groups = group_by(
             configure(self, candidates),
-            lambda model: (model.normalize, model.bias, apart and model._system()),
+            lambda model: (model.normalize, model.bias, apart and model._system_parameters()),
         )
         for group in groups.values():
             positions, models = zip(*group, strict=True)
             yield from ((positions[batch], models[batch]) for batch in gen_batches(len(group), most))
 
-    def _system(self) -> tuple[float, ...]:
-        """The parameters of the linear system over all atoms."""
+    def _system_parameters(self) -> tuple[float, ...]:
+        """The parameters that decide the linear system over all atoms, and so its factorisation."""
         return (self.alpha,)
 
     def _check_samples(self, X: ArrayLike) -> Matrix:
@@ -118,6 +118,7 @@ class RepresentationClassifier(ClassifierMixin, BaseEstimator):
         return make_dictionary(X, self.normalize, self.bias, narrow=True)
 
     def _coder(self, n_rows: int) -> Coder:
+        """How this classifier codes a sample over `n_rows` atoms."""
         raise NotImplementedError
 
     def _rule(self, X: Matrix, codes: np.ndarray, n_classes: int, models: Sequence[Self]) -> Rule:

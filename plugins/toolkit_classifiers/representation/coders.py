@@ -97,10 +97,12 @@ class Probabilistic(Coder):
         # a = (s XX' + B)^-1 X q, where B has a block gamma X_c X_c' + alpha I for each class.
         s = 1.0 + self.gamma * (labelings.n_classes - 2)
         if dictionary.atoms.shape[0] <= dictionary.atoms.shape[1]:
-            factor = dictionary.kept(self, lambda: self._factor(dictionary, labelings, s))
+            factor = dictionary.cached(self, lambda: self._factor(dictionary, labelings, s))
             codes = linalg.cho_solve(factor, dictionary.products(samples).T, check_finite=False).T
         else:
-            codes = samples @ dictionary.kept(self, lambda: self._projection(dictionary.atoms, labelings, s))
+            codes = samples @ dictionary.cached(
+                self, lambda: self._projection(dictionary.atoms, labelings, s)
+            )
         return class_residuals(codes, dictionary, labelings, dictionary.rebuild(codes, slice(None)))
 
     def _factor(self, dictionary: Dictionary, labelings: Labelings, s: float) -> tuple[np.ndarray, bool]:

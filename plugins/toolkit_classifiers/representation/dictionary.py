@@ -33,6 +33,7 @@ def is_wide_and_sparse(X: Matrix) -> bool:
 
 
 def make_dictionary(X: Matrix, normalize: bool, bias: float, narrow: bool) -> "Dictionary":
+    """The dictionary that suits the rows X. `DenseDictionary` explains `narrow`."""
     if is_wide_and_sparse(X):
         return SparseDictionary(X, normalize, bias)
     if sparse.issparse(X):
@@ -55,7 +56,7 @@ class Dictionary(ABC):
     def __init__(self, X: Matrix, normalize: bool, bias: float) -> None:
         self.normalize = normalize
         self.constant = bias * np.sqrt(squared_lengths(X).mean()) if bias else None
-        self._kept: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}
 
     @abstractmethod
     def embed(self, X: Matrix) -> Matrix:
@@ -78,11 +79,11 @@ class Dictionary(ABC):
     def products(self, samples: Matrix) -> np.ndarray:
         """QX', as a dense array."""
 
-    def kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+    def cached(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """The result of `compute`, which runs only the first time, for use on every block of samples."""
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return self._kept[key]
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
 
 
 class SparseDictionary(Dictionary):
@@ -110,7 +111,7 @@ class SparseDictionary(Dictionary):
 
     def ridge_codes(self, samples: Matrix, alpha: float, rows: np.ndarray | None = None) -> np.ndarray:
         atoms = self.atoms if rows is None else self.atoms[rows]
-        factor = self.kept(
+        factor = self.cached(
             (alpha, None if rows is None else rows.tobytes()),
             lambda: ridge_factor(self.gram.copy() if rows is None else _sparse_gram(atoms), alpha),
         )
@@ -174,7 +175,7 @@ class DenseDictionary(Dictionary):
             gram = self.gram if rows is None and len(atoms) <= atoms.shape[1] else None
             return ridge_projection(atoms, gram, alpha)
 
-        return samples @ self.kept((alpha, None if rows is None else rows.tobytes()), projection).T
+        return samples @ self.cached((alpha, None if rows is None else rows.tobytes()), projection).T
 
     def rebuild(self, codes: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
         return codes[:, rows] @ self.atoms[rows]

@@ -183,7 +183,7 @@ class ProCRC(RepresentationClassifier):
     def _coder(self, n_rows: int) -> Coder:
         return Probabilistic(self.alpha, self.gamma)
 
-    def _system(self) -> tuple[float, ...]:
+    def _system_parameters(self) -> tuple[float, ...]:
         return self.alpha, self.gamma
 
 

@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from toolkit_classifiers.candidates import Candidates, configure
 from toolkit_classifiers.decision import as_decision
-
-from .graph import blocks
-from .training import TrainingSet
+from toolkit_classifiers.semi_supervised.graph import blocks
+from toolkit_classifiers.semi_supervised.training import TrainingSet
 
 
 @dataclass(frozen=True, eq=False)

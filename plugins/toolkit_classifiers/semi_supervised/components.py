@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .factor import solver
-from .graph import neighbor_graph
-from .training import TrainingSet, shared
+from toolkit_classifiers.semi_supervised.factor import solver
+from toolkit_classifiers.semi_supervised.graph import neighbor_graph
+from toolkit_classifiers.semi_supervised.training import TrainingSet, shared
 
 # Up to this many labelled rows, a dense system over them is cheaper than another sparse factorisation.
 MOST_DENSE_LABELS = 1000

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import splu
 
-from .graph import EPS
+from toolkit_classifiers.semi_supervised.graph import EPS
 
 
 def cholesky(matrix: np.ndarray, ridge: float | np.ndarray = 0.0) -> np.ndarray:

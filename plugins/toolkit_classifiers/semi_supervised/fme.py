@@ -13,12 +13,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..constraints import COUNT, POSITIVE
-from .base import GraphClassifier, Rule
-from .components import LabelSystem, propagation_basis
-from .factor import solver
-from .targets import centered_targets, class_offsets
-from .training import TrainingSet, rounded, shared
+from toolkit_classifiers.constraints import COUNT, POSITIVE
+from toolkit_classifiers.semi_supervised.base import GraphClassifier, Rule
+from toolkit_classifiers.semi_supervised.components import LabelSystem, propagation_basis
+from toolkit_classifiers.semi_supervised.factor import solver
+from toolkit_classifiers.semi_supervised.targets import centered_targets, class_offsets
+from toolkit_classifiers.semi_supervised.training import TrainingSet, rounded, shared
 
 
 @shared

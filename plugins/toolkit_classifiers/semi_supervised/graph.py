@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from .training import MEAN_SQUARED_DISTANCE, TrainingSet, shared
+from toolkit_classifiers.semi_supervised.training import MEAN_SQUARED_DISTANCE, TrainingSet, shared
 
 EPS = float(np.finfo(np.float64).eps)
 BLOCK_ENTRIES = 2**18
@@ -24,6 +24,7 @@ def squared_norms(rows: np.ndarray) -> np.ndarray:
 
 
 def squared_distances(queries: np.ndarray, rows: np.ndarray, row_norms: np.ndarray) -> np.ndarray:
+    """|q - x|^2 for each query and row, given the rows' `squared_norms`. Rounding can make one slightly negative."""
     distances = (-2 * queries) @ rows.T
     distances += row_norms
     distances += squared_norms(queries)[:, None]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..memory import require_square_matrices
-from .graph import squared_distances, squared_norms
-from .training import MEAN_SQUARED_DISTANCE, TrainingSet, shared
+from toolkit_classifiers.memory import require_square_matrices
+from toolkit_classifiers.semi_supervised.graph import squared_distances, squared_norms
+from toolkit_classifiers.semi_supervised.training import MEAN_SQUARED_DISTANCE, TrainingSet, shared
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import linalg
 
-from ..constraints import COUNT, POSITIVE
-from .base import GraphClassifier, Rule
-from .components import LabelSystem, propagation_basis
-from .factor import cholesky
-from .kernel import training_kernel
-from .targets import kernel_targets
-from .training import TrainingSet, shared
+from toolkit_classifiers.constraints import COUNT, POSITIVE
+from toolkit_classifiers.semi_supervised.base import GraphClassifier, Rule
+from toolkit_classifiers.semi_supervised.components import LabelSystem, propagation_basis
+from toolkit_classifiers.semi_supervised.factor import cholesky
+from toolkit_classifiers.semi_supervised.kernel import training_kernel
+from toolkit_classifiers.semi_supervised.targets import kernel_targets
+from toolkit_classifiers.semi_supervised.training import TrainingSet, shared
 
 
 @shared

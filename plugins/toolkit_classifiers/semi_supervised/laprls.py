@@ -6,14 +6,14 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils._param_validation import StrOptions
 
-from ..constraints import COUNT, NON_NEGATIVE, POSITIVE
-from .base import GraphClassifier, Rule
-from .components import propagation_basis
-from .factor import solver
-from .graph import EPS, graph_scatter
-from .kernel import training_kernel
-from .targets import centered_targets, class_offsets, kernel_targets
-from .training import TrainingSet, rounded, shared
+from toolkit_classifiers.constraints import COUNT, NON_NEGATIVE, POSITIVE
+from toolkit_classifiers.semi_supervised.base import GraphClassifier, Rule
+from toolkit_classifiers.semi_supervised.components import propagation_basis
+from toolkit_classifiers.semi_supervised.factor import solver
+from toolkit_classifiers.semi_supervised.graph import EPS, graph_scatter
+from toolkit_classifiers.semi_supervised.kernel import training_kernel
+from toolkit_classifiers.semi_supervised.targets import centered_targets, class_offsets, kernel_targets
+from toolkit_classifiers.semi_supervised.training import TrainingSet, rounded, shared
 
 DEFAULT_RIDGE = {"rbf": 0.01, "linear": 0.1}
 

@@ -1,12 +1,12 @@
-"""The eigenproblem of all five projection methods."""
+"""The generalised eigenproblem, or matrix pencil, that all five projection methods solve."""
 
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 
-from .factor import cholesky
-from .graph import EPS
+from toolkit_classifiers.semi_supervised.factor import cholesky
+from toolkit_classifiers.semi_supervised.graph import EPS
 
 
 class Pencil:

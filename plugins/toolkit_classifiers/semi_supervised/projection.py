@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .base import GraphClassifier, Rule
-from .graph import blocks, squared_distances, squared_norms
-from .pencil import Pencil
-from .training import TrainingSet
+from toolkit_classifiers.semi_supervised.base import GraphClassifier, Rule
+from toolkit_classifiers.semi_supervised.graph import blocks, squared_distances, squared_norms
+from toolkit_classifiers.semi_supervised.pencil import Pencil
+from toolkit_classifiers.semi_supervised.training import TrainingSet
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,12 +8,11 @@ import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from toolkit_classifiers.constraints import COUNT, NON_NEGATIVE
-
-from ..memory import require_square_matrices
-from .graph import graph_scatter
-from .pencil import Pencil
-from .projection import ProjectionClassifier
-from .training import TrainingSet, shared
+from toolkit_classifiers.memory import require_square_matrices
+from toolkit_classifiers.semi_supervised.graph import graph_scatter
+from toolkit_classifiers.semi_supervised.pencil import Pencil
+from toolkit_classifiers.semi_supervised.projection import ProjectionClassifier
+from toolkit_classifiers.semi_supervised.training import TrainingSet, shared
 
 
 @shared

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import linalg
 
-from ..constraints import COUNT, NON_NEGATIVE
-from .graph import EPS, graph_scatter, laplacian, scatter
-from .pencil import Pencil
-from .projection import ProjectionClassifier
-from .training import TrainingSet, shared
+from toolkit_classifiers.constraints import COUNT, NON_NEGATIVE
+from toolkit_classifiers.semi_supervised.graph import EPS, graph_scatter, laplacian, scatter
+from toolkit_classifiers.semi_supervised.pencil import Pencil
+from toolkit_classifiers.semi_supervised.projection import ProjectionClassifier
+from toolkit_classifiers.semi_supervised.training import TrainingSet, shared
 
 
 @shared

@@ -6,7 +6,7 @@ Extreme weights leave differences of 1e-18 between scores, which only scores nea
 
 import numpy as np
 
-from .training import TrainingSet
+from toolkit_classifiers.semi_supervised.training import TrainingSet
 
 
 def kernel_targets(data: TrainingSet) -> np.ndarray:

@@ -4,12 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..constraints import COUNT, NON_NEGATIVE
-from .components import component_basis
-from .factor import solver
-from .pencil import Pencil
-from .projection import ProjectionClassifier
-from .training import TrainingSet, shared
+from toolkit_classifiers.constraints import COUNT, NON_NEGATIVE
+from toolkit_classifiers.semi_supervised.components import component_basis
+from toolkit_classifiers.semi_supervised.factor import solver
+from toolkit_classifiers.semi_supervised.pencil import Pencil
+from toolkit_classifiers.semi_supervised.projection import ProjectionClassifier
+from toolkit_classifiers.semi_supervised.training import TrainingSet, shared
 
 
 @shared

@@ -37,7 +37,7 @@ class Scaling:
 
 
 class TrainingSet:
-    """Scaled rows with their labels. `labeled` indexes the rows that have one, and `codes` holds those."""
+    """The scaled training rows. `labeled` lists those with a label, and `codes` has their positions in `classes`."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
         self.classes, codes = split_labels(y)
@@ -76,6 +76,7 @@ class TrainingSet:
 
     @property
     def coordinates(self) -> np.ndarray:
+        """The rows, expressed along `axes`."""
         return self._frame[1]
 
     @cached_property
@@ -84,6 +85,7 @@ class TrainingSet:
 
 
 def _span(rows: np.ndarray) -> np.ndarray:
+    """Orthonormal columns that span the centred rows."""
     # Centring again removes the rounding error of a large mean, which would pass for one more direction.
     rows = rows - rows.mean(axis=0)
     if len(rows) > rows.shape[1]:

@@ -35,6 +35,7 @@ def read_any_text(
     samples_in: str | None = None,
     verbatim: Verbatim | None = None,
 ) -> Table:
+    """Tell ARFF, KEEL, aeon's series, LIBSVM and plain tables apart by how the text starts, and read it."""
     options: dict[str, Any] = {
         "sep": sep,
         "decimal": decimal,

@@ -25,7 +25,7 @@ class Attribute:
     name: str
     numeric: bool
     values: tuple[str, ...] | None = None
-    """Those of a nominal attribute."""
+    """The values that a nominal attribute declares. None for other attributes."""
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,11 @@ def table_from_arrays(
     samples_in: str | None,
     class_axis: int | None,
 ) -> Table:
+    """The table that a file's arrays hold. Where the keys and the usual names leave a choice, raise and ask."""
     matrices = [name for name, array in arrays.items() if sum(size > 1 for size in array.shape) > 1]
     x_name = _choose(arrays, x_variable, "x_variable", _X_NAMES) or _only(matrices)
     if x_name is None:
-        raise _ask(arrays, "x_variable", "the features", matrices)
+        raise _error_asking_for(arrays, "x_variable", "the features", matrices)
     X = arrays[x_name]
     layout: dict[str, object] = {"x_variable": x_name}
     if class_axis is not None:
@@ -39,7 +40,7 @@ def table_from_arrays(
             name for name in others if name not in matrices and math.prod(arrays[name].shape) in X.shape
         ]
         if vectors:
-            raise _ask(arrays, "y_variable", "the labels", vectors)
+            raise _error_asking_for(arrays, "y_variable", "the labels", vectors)
         if X.ndim > 2:
             raise InputError(
                 f"It holds {_contents(arrays)} and no labels. If each slice of the last axis is a class, add "
@@ -71,7 +72,7 @@ def _choose(arrays: Mapping[str, Any], given: str | None, option: str, usual: tu
     return given
 
 
-def _ask(arrays: Mapping[str, Any], option: str, what: str, candidates: list[str]) -> InputError:
+def _error_asking_for(arrays: Mapping[str, Any], option: str, what: str, candidates: list[str]) -> InputError:
     lines = " or ".join(f'`{option}: "{name}"`' for name in candidates[:4] or ["NAME"])
     return InputError(f"It holds {_contents(arrays)}. Say which has {what}, as in {lines}.", (option,))
 
@@ -82,6 +83,7 @@ def _contents(arrays: Mapping[str, Any]) -> str:
 
 
 def _orientation(X: Any, n_labels: int, given: str | None, arrays: Mapping[str, Any]) -> str:
+    """Whether the samples are the "rows" or the "columns" of X, judged by the number of labels."""
     sizes = {"rows": X.shape[0], "columns": X.shape[-1]} if X.ndim > 1 else {"rows": X.size}
     fitting = [way for way, size in sizes.items() if size == n_labels and given in (None, way)]
     if not fitting:

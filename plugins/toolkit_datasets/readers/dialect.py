@@ -76,7 +76,10 @@ def sniff_dialect(sample: bytes, sep: str | None) -> Dialect:
     """The dialect under which the rows are most alike in length and the cells most cleanly split."""
     quote = "'" if b'"' not in sample and _SINGLE_QUOTED.search(sample) else '"'
     if sep is None:
-        return max((Dialect(each, quote) for each in _SEPARATORS), key=lambda dialect: _fit(dialect, sample))
+        return max(
+            (Dialect(each, quote) for each in _SEPARATORS),
+            key=lambda dialect: _goodness_of_fit(dialect, sample),
+        )
     sep = {**SEPARATOR_NAMES, r"\t": "\t", r"\s+": WHITESPACE}.get(sep, sep)
     if len(sep) != 1 or not sep.isascii() or sep in "\r\n\"'":
         raise InputError(f"`sep` must be one ASCII character, tab or whitespace, not '{sep}'.", ("sep",))
@@ -91,7 +94,8 @@ def without_quoting(dialect: Dialect, data: bytes) -> Dialect:
     return Dialect(dialect.sep, _NO_QUOTE) if has_a_row_a_line else dialect
 
 
-def _fit(dialect: Dialect, sample: bytes) -> float:
+def _goodness_of_fit(dialect: Dialect, sample: bytes) -> float:
+    """The share of rows that have the commonest width, raised by the share of cells that are cleanly split."""
     try:
         text = squeeze_whitespace(sample) if dialect.sep == WHITESPACE else sample
         rows = [cells for _, cells in dialect.records(text) if not cells[0].startswith("# ")]

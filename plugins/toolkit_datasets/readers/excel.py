@@ -30,7 +30,7 @@ def read_excel(
     samples_in: str | None = None,
     verbatim: Verbatim | None = None,
 ) -> Table:
-    """`decimal` and `thousands` describe the numbers that the sheet stores as text."""
+    """Read one sheet. `decimal` and `thousands` describe the numbers that the sheet stores as text."""
     if zipfile.is_zipfile(path):
         _refuse_large_workbook(path)
     try:
@@ -60,7 +60,7 @@ def read_excel(
 
 
 def _spell(cell: object, decimal: str) -> str:
-    """On one line, so that line numbers are the sheet's row numbers."""
+    """A cell as text. It takes one line, so that line numbers are the sheet's row numbers."""
     if isinstance(cell, CellError):
         return cell.value
     if isinstance(cell, float):

@@ -14,6 +14,8 @@ _NO_VALUE = {*GAPS, *NOT_A_NUMBER}
 
 @dataclass(frozen=True)
 class Heading:
+    """What the first rows show of a table. `names` is empty if it has no header."""
+
     width: int
     skip: int
     """The lines above the table."""
@@ -23,7 +25,7 @@ class Heading:
 
 
 def find_heading(sample: list[Record], header: bool | None, may_skip: bool) -> Heading:
-    """`sample` has the first rows, with their cells stripped."""
+    """Find the title, the header and the width in `sample`, which has the first rows with their cells stripped."""
     # A tie goes to the last row, which is no title.
     width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
     start = _first_row(sample, width, header) if may_skip else 0

@@ -39,7 +39,7 @@ def _parse(data: bytes) -> tuple[Any, Any]:
 
 
 def _first_bad_line(lines: list[bytes]) -> int:
-    """By bisection, since the parser does not say."""
+    """The line that the parser fails on, found by bisection, since its error does not say."""
     start, end = 0, len(lines)
     while end - start > 1:
         middle = (start + end) // 2

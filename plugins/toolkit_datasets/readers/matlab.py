@@ -76,6 +76,7 @@ def _load_hdf5(path: Path) -> dict[str, Any]:
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each array inside a variable, with its name, going into structs and cell arrays."""
     if isinstance(value, dict):
         for field, item in value.items():
             yield from _flatten(f"{name}.{field}", item)

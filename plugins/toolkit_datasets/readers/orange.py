@@ -33,6 +33,8 @@ class OrangeHeader:
     """How many of the table's rows it takes up."""
 
     def annotate(self, table: Table) -> Table:
+        """The table with the categories, the target and the ignored columns that this header declares."""
+
         def having(*roles: str) -> list[int]:
             return [at for at, given in enumerate(self.roles) if set(given) & set(roles)]
 
@@ -50,6 +52,7 @@ class OrangeHeader:
 
 
 def find_orange_header(sample: list[Record]) -> OrangeHeader | None:
+    """Orange's header, if the first rows of the table are one."""
     names = sample[0][1]
     prefixed = [_PREFIXED.fullmatch(name) for name in names]
     if any(match and match[2] and (match[1] or match[3]) for match in prefixed):
