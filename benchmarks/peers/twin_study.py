@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -40,9 +41,11 @@ if __name__ == "__main__":
     for path in sys.argv[2:]:
         table = pd.read_csv(path)
         y, X = table.pop("target").to_numpy(), table.to_numpy(float)
+        # Only a table with gaps pays for filling them.
+        fill = [("fill", SimpleImputer(strategy="median"))] if np.isnan(X).any() else []
         for cls, name in CLASSIFIERS:
             grid = specs[name].grid(len(X), *X.shape, params={"kernel": "rbf"})
-            pipeline = Pipeline([("scale", MinMaxScaler()), ("model", cls(kernel="rbf"))])
+            pipeline = Pipeline([*fill, ("scale", MinMaxScaler()), ("model", cls(kernel="rbf"))])
             grid = {f"model__{key}": values for key, values in grid.items()}
             search = GridSearchCV(pipeline, grid, cv=inner, scoring="roc_auc")
             scores.append(cross_val_score(search, X, y, cv=outer, scoring="roc_auc", n_jobs=2).mean())
