@@ -18,13 +18,16 @@ from .kernels import FeatureMap, Kernel, kernel_map, resolve_gamma
 from .multiclass import Reduction, Tally
 from .pair import Pairs
 from .rule import Rule
+from .threads import threads_for
 from .training import Matrix, Training, read_rows, read_training
 from .weights import SharedWeights, Weights, term_weights
 
 CLASS_WEIGHT = [dict, StrOptions({"balanced"}), None]
-# The most kernel values, values of one rule, and class scores of a grid, that are held at once.
+# Predictions are made in batches that hold at most this many kernel values,
 KERNEL_VALUES = 2**22
+# this many values of one rule,
 RULE_VALUES = 2**17
+# and this many class scores of a grid.
 GRID_VALUES = 2**25
 
 Solver = Callable[[Pairs], Iterator[Rule]]
@@ -103,7 +106,8 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         # The map comes first, so that a kernel too large is refused before any slow `row_weights`.
         self.feature_map_ = self._feature_map(training)
         weights = term_weights(self, training)
-        self.rules_ = list(self._rules([self], Reduction(training, weights, self.feature_map_)))
+        with threads_for(self._problem_size(training, self.feature_map_)):
+            self.rules_ = list(self._rules([self], Reduction(training, weights, self.feature_map_)))
         if any(rule.vanished.any() for rule in self.rules_):
             warnings.warn(
                 f"{type(self).__name__} found w = 0 for a class, so its predictions may be poor. The classes "
@@ -171,14 +175,17 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         weights_of = SharedWeights(training, set().union(*candidates))
         size = max(GRID_VALUES // (len(training.classes) * X_test.shape[0]), 1)
         for same_features in group_by(models, type(self)._problem_key).values():
-            feature_map = same_features[0][1]._feature_map(training)
-            features = feature_map(X_test)
+            first = same_features[0][1]
+            feature_map = first._feature_map(training)
+            features, n_values = feature_map(X_test), first._problem_size(training, feature_map)
             groups: dict[Weights, list[tuple[int, Self]]] = group_by(same_features, weights_of)
             for weights, group in groups.items():
                 for start in range(0, len(group), size):
                     positions, alike = zip(*group[start : start + size], strict=True)
-                    rules = alike[0]._rules(alike, Reduction(training, weights, feature_map))
-                    yield positions, alike[0], alike[0]._decisions(rules, features, len(alike))
+                    with threads_for(n_values):
+                        rules = alike[0]._rules(alike, Reduction(training, weights, feature_map))
+                        decisions = alike[0]._decisions(rules, features, len(alike))
+                    yield positions, alike[0], decisions
 
     def _problem_key(self) -> tuple[Any, ...]:
         """Equal for models that solve the same pairs on the same features."""
@@ -198,7 +205,17 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
         return kernel_map(kernel, training, self.n_basis, self.random_state, self._by_pairs())
 
     def _by_pairs(self) -> bool:
+        """True if there is a binary problem for each of several pairs of classes."""
         return self.multi_class == "ovo" and len(self.classes_) > 2
+
+    def _problem_size(self, training: Training, feature_map: FeatureMap) -> float:
+        """The rows times the features of an average binary problem."""
+        n_rows, width = training.X.shape
+        if self._by_pairs():
+            n_rows *= 2 / len(self.classes_)
+        if feature_map.kernel is not None:
+            width = feature_map.basis.shape[0] if feature_map.order is None else n_rows
+        return n_rows * width
 
     def _rules(self, models: Sequence[Self], reduction: Reduction) -> Iterator[Rule]:
         solve = self._solver(models)
@@ -209,6 +226,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator):
             yield from solve(pairs)
 
     def _decisions(self, rules: Iterable[Rule], features: Matrix, n_models: int) -> np.ndarray:
+        """Each model's `decision_function` for the mapped rows `features`."""
         n_rows = features.shape[0]
         tally = Tally(len(self.classes_), n_models, n_rows)
         for rule in rules:

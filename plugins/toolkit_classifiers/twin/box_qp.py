@@ -18,6 +18,8 @@ from ..jit import jit
 # The result is the exact solution for margins that differ from 1 by at most this much.
 TOLERANCE = 1e-10
 MAX_STEPS = 2000
+MAX_SWEEPS = 8
+# The Hessian is summed over blocks of this many rows, to save a copy of them all.
 BLOCK_ROWS = 1024
 
 
@@ -32,12 +34,12 @@ def hinge_path(
 ) -> np.ndarray:
     """The solution u for each problem and each of the ascending `penalties`, in that order.
 
-    The rows of V up to each of the `ends` are one problem; by default all of them are. `gram` is VV'.
+    The rows of V up to each of the `ends` are one problem; by default all of them are. `gram` is the
+    upper triangle of VV', if there is one problem and the caller has it.
     """
     n_rows, width = V.shape
     ends = np.array([n_rows]) if ends is None else ends
-    if gram is None:
-        gram = V @ V.T if len(ends) == 1 and n_rows <= 2 * width else np.empty((0, 0))
+    gram = np.empty((0, 0)) if gram is None else gram
     # Fresh arrays are writable and contiguous, so numba needs only one compiled version.
     weights, penalties = np.ones(n_rows) if weights is None else np.array(weights), np.array(penalties)
     solutions = np.zeros((len(ends) * len(penalties), width))
@@ -54,7 +56,7 @@ def hinge_path(
 @jit()
 def _paths(
     rows: np.ndarray,
-    gram: np.ndarray,
+    given_gram: np.ndarray,
     weights: np.ndarray,
     ends: np.ndarray,
     penalties: np.ndarray,
@@ -74,20 +76,24 @@ def _paths(
             mass += weights[start + i]
         if trace == 0:
             continue
+        # With few rows, the Newton steps look up their inner products.
+        gram = np.dot(V, V.T) if len(given_gram) == 0 and n_rows <= 2 * width else given_gram
         multipliers, low, high, u = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows), np.zeros(width)
         for position in range(len(penalties)):
-            c, bounded = penalties[position], position == 0
+            c, needs_solving = penalties[position], position == 0
             for i in range(n_rows):
                 at_high, at_low = multipliers[i] == high[i], tau > 0 and multipliers[i] == low[i]
                 high[i] = c * weights[start + i]
                 low[i] = -tau * high[i]
                 if position and (at_high or at_low):
-                    multipliers[i], bounded = high[i] if at_high else low[i], True
+                    multipliers[i], needs_solving = high[i] if at_high else low[i], True
             # A solution that touches no bound that moves with c also solves every larger c.
-            if bounded:
-                # A Newton step costs about as much as `width` sweeps, so wide problems start with a few of those.
-                if width >= 64:
-                    _sweep(V, low, high, multipliers, u, min(width // 64, 8))
+            if needs_solving:
+                # Coordinate descent is a cheap way to get near. From the last penalty's solution it pays only
+                # on wide problems, since a Newton step costs about as much as `width` sweeps.
+                sweeps = min(width // 64, MAX_SWEEPS) if position else MAX_SWEEPS
+                if sweeps:
+                    _sweep(V, low, high, multipliers, u, sweeps)
                 sigma = 10 * min(c * mass / n_rows, 10 * n_rows / trace)
                 steps = _minimise(
                     V, gram, low, high, multipliers, u, sigma, 1e14 / trace, tolerance, max_steps
@@ -196,8 +202,8 @@ def _newton_direction(
     if len(gram):
         inner = np.empty((count, count))
         for i in range(count):
-            for j in range(count):
-                inner[i, j] = gram[free[i], free[j]]
+            for j in range(i, count):
+                inner[i, j] = inner[j, i] = gram[free[i], free[j]]
     else:
         block = _take(V, free)
         inner = np.dot(block, block.T)
@@ -249,17 +255,12 @@ def _line_search(
 
 @jit()
 def _solve_shifted(matrix: np.ndarray, shift: float, vector: np.ndarray) -> np.ndarray:
-    """(matrix + shift I)^-1 vector, overwriting both."""
+    """(matrix + shift I)^-1 vector. Overwrites both, and returns `vector`."""
     size = len(vector)
     for i in range(size):
         matrix[i, i] += shift
-    if size > 96:
-        matrix = np.ascontiguousarray(np.linalg.cholesky(matrix))
-    else:
-        for i in range(size):
-            for j in range(i):
-                matrix[i, j] = (matrix[i, j] - _dot(matrix[i, :j], matrix[j, :j])) / matrix[j, j]
-            matrix[i, i] = np.sqrt(max(matrix[i, i] - _dot(matrix[i, :i], matrix[i, :i]), shift))
+    matrix = np.ascontiguousarray(np.linalg.cholesky(matrix))
+    # numba offers no triangular solve.
     for i in range(size):
         vector[i] = (vector[i] - _dot(matrix[i, :i], vector[:i])) / matrix[i, i]
     for i in range(size - 1, -1, -1):
@@ -270,6 +271,7 @@ def _solve_shifted(matrix: np.ndarray, shift: float, vector: np.ndarray) -> np.n
 
 @jit()
 def _take(V: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """V[index]. Here and below, plain loops compile much faster than NumPy's expressions."""
     block = np.zeros((len(index), V.shape[1]))
     for i in range(len(index)):
         _add_row(block[i], 1.0, V, index[i])

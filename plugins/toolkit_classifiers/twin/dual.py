@@ -3,24 +3,27 @@
 They all minimise 1/2 |Cw|^2 + ridge/2 |w|^2 + c loss(1 - Dw), for the own rows C and the other rows D. By the
 Woodbury identity the dual matrix is Q = (DD' - Y'Y) / ridge, with LL' = CC' + ridge I and Y = L^-1 CD'.
 Every factor then has the size of one class, not of both, and one Q serves every c.
+
+Only the upper triangle of each symmetric matrix here is filled in.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs, dptsv
+from scipy.linalg.blas import dsymv, dsyr2, dsyrk
+from scipy.linalg.lapack import dpotrs
 
-from .pair import Problems
-from .rows import Rows
+from .pair import Pairs, Problems
 from .sides import Settings, Side
 from .space import row_coefficients, square_root
 from .tridiagonal import Tridiagonal
-from .whitening import EPSILON, TOO_LARGE, add_ridge, cholesky, unwhiten_all, whiten_all
+from .whitening import EPSILON, add_ridge, cholesky, unwhiten_all, whiten_columns
 
 # The dual multipliers (penalties, rows of D), from Q, the ascending penalties and the weights of the rows of D.
 # A loss may overwrite Q.
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]
+# The largest relative rounding error that the subtraction in Q may cause.
 MAX_ERROR = 1e-10
 # Reducing Q to a tridiagonal matrix costs about as much as this many Cholesky factorisations.
 REDUCTION_COST = 6
@@ -28,28 +31,51 @@ REDUCTION_COST = 6
 
 @dataclass(frozen=True)
 class Problem:
-    """A `batch` of one problem, and the inner products of its rows."""
+    """A `batch` of one problem, with the inner products of its rows, measured from any one origin.
+
+    `within` is own rows by own rows, `across` is own by other, and `beyond` is other by other.
+    """
 
     batch: Problems
-    products: np.ndarray
+    within: np.ndarray
+    across: np.ndarray
+    beyond: np.ndarray
 
 
-def suits(problems: Problems, settings: Settings) -> np.ndarray:
-    """For each setting, whether this form is the cheaper, and the subtraction in Q leaves it exact enough."""
+def problems_of(pair: Pairs) -> tuple[Problem, Problem]:
+    """The two problems of a single pair of classes. They share their inner products."""
+    [(positive, negative)] = pair.sides[0].each()
+    products, split = pair.space.products(np.concatenate([positive.index, negative.index])), positive.count
+    first, second = products[:split, :split].copy(), products[split:, split:].copy()
+    across = products[:split, split:].copy()
+    return (
+        Problem(pair.sides[0], first, across, second),
+        Problem(pair.sides[1], second, across.T.copy(), first),
+    )
+
+
+def suits(problems: Problems, settings: Settings, bias: bool) -> np.ndarray:
+    """For each setting, whether this form is cheaper than the primal and also accurate enough."""
     n_rows, width = problems.space.features.shape
     own, other = next(problems.each())
     if len(problems) > 1 or width < own.count + other.count or width < n_rows or settings.n_axes > 1:
         return np.zeros(len(settings), dtype=bool)
     heaviest = np.maximum(settings.c * other.weights_or_ones.max(), own.weights_or_ones.max())
-    return EPSILON * problems.variances.sum() * heaviest <= MAX_ERROR * settings.ridge
+    # The typical inner product of two rows, from the origins that `_solve` uses.
+    size = problems.variances.sum() + bias * settings.ridge / (own.mass + settings.ridge) * (
+        own.mean @ own.mean
+    )
+    return EPSILON * size * heaviest <= MAX_ERROR * settings.ridge
 
 
 def planes(problem: Problem, settings: Settings, loss: Loss) -> Side:
+    """The plane for each setting."""
     normals, at_mean = _solve(problem, settings, loss, bias=True)
     return Side.of_planes(problem.batch, -normals[None], -at_mean[None])
 
 
 def first_axes(problem: Problem, settings: Settings, loss: Loss) -> Side:
+    """The first projection axis for each setting."""
     if problem.batch.means_coincide[0]:
         return Side.of_axes(problem.batch, np.zeros((1, len(settings), 1, problem.batch.width)))
     return Side.of_axes(problem.batch, _solve(problem, settings, loss, bias=False)[0][None, :, None])
@@ -62,11 +88,12 @@ def squared_loss(Q: np.ndarray, penalties: np.ndarray, weights: np.ndarray | Non
         Q *= roots
         Q *= roots[:, None]
     if len(penalties) > REDUCTION_COST and len(Q) > 1:
-        return roots * _solve_shifted(Tridiagonal(Q, roots), 1 / penalties)
-    # The last penalty may use Q up.
-    matrices = (Q if c == penalties[-1] else Q.copy() for c in penalties)
-    factors = (cholesky(add_ridge(matrix, 1 / c)) for matrix, c in zip(matrices, penalties, strict=True))
-    return roots * np.array([dpotrs(factor, roots, 1)[0] for factor in factors])
+        return roots * Tridiagonal(Q, roots).solve_shifted(1 / penalties)
+    multipliers = np.empty((len(penalties), len(Q)))
+    for position, c in enumerate(penalties):
+        matrix = Q if position == len(penalties) - 1 else Q.copy()
+        multipliers[position] = dpotrs(cholesky(add_ridge(matrix, 1 / c)), roots, 1)[0]
+    return roots * multipliers
 
 
 def hinge_loss(
@@ -83,77 +110,53 @@ def hinge_loss(
     return multipliers
 
 
-def _solve_shifted(matrix: Tridiagonal, shifts: np.ndarray) -> np.ndarray:
-    """(matrix + shift I)^-1 v for each shift, where v is the vector that starts the matrix's basis."""
-    solutions = np.zeros((len(shifts), len(matrix.diagonal)))
-    solutions[:, 0] = matrix.length
-    for solution, shift in zip(solutions, shifts, strict=True):
-        *_, solution[:], failed = dptsv(matrix.diagonal + shift, matrix.beside, solution)
-        if failed:
-            raise ValueError(TOO_LARGE)
-    return matrix.to_original(solutions)
-
-
 def _solve(problem: Problem, settings: Settings, loss: Loss, bias: bool) -> tuple[np.ndarray, np.ndarray]:
     """w = (D'a - C'(CC' + ridge I)^-1 CD'a) / ridge for each setting, and the value at the own mean.
 
-    Rows are taken from the own mean mu, which keeps the products small, and each row of C is multiplied by the
-    root of its weight. A bias then enters as in `planes.plane_form`: with s = 1 / (mass + ridge), C gains the row
-    sqrt(ridge mass s) mu, each row of D gains ridge s mu, and Q gains s. Without a bias s is zero.
+    Without a bias, C and D are the rows less the own mean mu, and each row of C is multiplied by the root of its
+    weight. Eliminating a bias, as `planes.plane_form` does, changes three things. With s = 1 / (mass + ridge),
+    the own rows move by p mu, where p^2 = q = ridge s; the other rows move by q mu; and every entry of Q gains s.
     """
     [(own, other)] = problem.batch.each()
     features, mean, square = own.features, own.mean, own.mean @ own.mean
-    roots = np.sqrt(own.weights_or_ones)
-    within, across, beyond = _products_about_mean(problem.products, own, other)
-    along = features @ mean - square
-    own_along, other_along = roots * along[own.index], along[other.index]
-    mix, at_mean = np.zeros((len(settings), features.shape[0])), np.empty(len(settings))
-    of_mean, shifts = np.empty((2, len(settings)))
+    roots, shares = np.sqrt(own.weights_or_ones), own.weights_or_ones / own.mass
+    # Subtracting the terms of two rows from their inner product moves its origin to mu.
+    own_terms, other_terms = dsymv(1.0, problem.within.T, shares, lower=1), shares @ problem.across
+    half = own_terms @ shares / 2
+    own_terms, other_terms = own_terms - half, other_terms - half
+    along = features @ mean - square if bias else np.zeros(features.shape[0])  # (x - mu)'mu
+    own_along, other_along = along[own.index], along[other.index]
+
+    def terms(along: np.ndarray, to_mean: np.ndarray, move: float, partner_move: float) -> np.ndarray:
+        """Each row's part of the change in an inner product, when it and its partner move by multiples of mu."""
+        return partner_move * (along + move * square / 2) - to_mean
+
+    # ridge w is this mix of the rows, plus a multiple of mu.
+    mix = np.zeros((len(settings), features.shape[0]))
+    of_mean, at_mean, other_moves = np.empty((3, len(settings)))
     for ridge, chosen in settings.by_ridge():
         s = bias / (own.mass + ridge)
-        shift, root = ridge * s, np.sqrt(ridge * own.mass * s)
-        CC, DC = np.empty((own.count + 1, own.count + 1)), np.empty((other.count, own.count + 1))
-        CC[:-1, :-1] = within
-        CC[-1] = CC[:, -1] = root * np.append(own_along, root * square)
-        np.add(across, shift * own_along, out=DC[:, :-1])
-        DC[:, -1] = root * (other_along + shift * square)
+        p, q = np.sqrt(ridge * s), ridge * s
+        CC = _plus_terms(problem.within, terms(own_along, own_terms, p, p))
+        CD = problem.across + terms(other_along, other_terms, q, p)
+        CD += terms(own_along, own_terms, p, q)[:, None]
+        DD = _plus_terms(problem.beyond, terms(other_along, other_terms, q, q) + q / 2)
+        if own.weights is not None:
+            CC *= np.outer(roots, roots)
+            CD *= roots[:, None]
         factor = cholesky(add_ridge(CC, ridge))
-        Y = whiten_all(factor, DC).T
-        Q = Y.T @ Y
-        np.subtract(beyond, Q, out=Q)
-        if bias:
-            border = shift * (other_along + (shift * square + 1) / 2)
-            Q += border
-            Q += border[:, None]
-        Q *= 1 / ridge
+        Y = whiten_columns(factor, CD)
+        Q = dsyrk(-1 / ridge, Y.T, 1 / ridge, DD.T, lower=1, overwrite_c=1).T
         a = loss(Q, settings.c[chosen], other.weights)
-        balance = unwhiten_all(factor, a @ Y.T)
-        mix[chosen, other.index], mix[chosen, own.index] = a, -roots * balance[:, :-1]
+        balance = roots * unwhiten_all(factor, a @ Y.T)
+        mix[chosen, other.index], mix[chosen, own.index] = a, -balance
         total = a.sum(axis=1)
-        of_mean[chosen] = shift * total - root * balance[:, -1]
-        at_mean[chosen], shifts[chosen] = s * total, shift
-    normals = (mix @ features + np.outer(of_mean - mix.sum(axis=1), mean)) / settings.ridge[:, None]
-    return normals, at_mean + shifts * (normals @ mean)
+        of_mean[chosen] = (q - 1) * total - (p - 1) * balance.sum(axis=1)
+        at_mean[chosen], other_moves[chosen] = s * total, q
+    normals = (mix @ features + np.outer(of_mean, mean)) / settings.ridge[:, None]
+    return normals, at_mean + other_moves * (normals @ mean)
 
 
-def _products_about_mean(products: np.ndarray, own: Rows, other: Rows) -> list[np.ndarray]:
-    """CC', DC' and DD', for rows taken from the own mean."""
-    shares = np.zeros(len(products))
-    shares[own.index] = own.weights_or_ones / own.mass
-    along = products @ shares
-    along -= along @ shares / 2
-    blocks = []
-    for rows, columns in (own.index, own.index), (other.index, own.index), (other.index, other.index):
-        block = products[_as_slice(rows)][:, _as_slice(columns)] - along[rows, None]
-        block -= along[columns]
-        blocks.append(block)
-    if own.weights is not None:
-        roots = np.sqrt(own.weights)
-        blocks[0] *= np.outer(roots, roots)
-        blocks[1] *= roots
-    return blocks
-
-
-def _as_slice(index: np.ndarray) -> slice | np.ndarray:
-    """A run of consecutive row numbers as a slice, which selects without copying."""
-    return slice(index[0], index[-1] + 1) if (index[1:] - index[:-1] == 1).all() else index
+def _plus_terms(products: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """A new symmetric matrix with the entries products[i, j] + terms[i] + terms[j]."""
+    return dsyr2(1.0, terms, np.ones(len(terms)), lower=1, a=products.T).T

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import eigh, eigh_tridiagonal, qr
-from scipy.linalg.lapack import dpstrf
 
 from ..constraints import COUNT, POSITIVE
 from .base import PairwiseClassifier
@@ -14,6 +13,7 @@ from .pair import Problems
 from .planes import plane_form
 from .rows import Rows
 from .sides import Settings, Side
+from .space import square_root
 from .tridiagonal import Tridiagonal
 
 # A feature is constant below this share of its mean, and redundant below this share of its variance.
@@ -70,14 +70,14 @@ class GEPSVM(NearestSideClassifier):
 
     def _solve_side(self, problems: Problems, settings: Settings) -> Side:
         planes = np.array(
-            [[_ratio_plane(own, other, delta) for delta in settings.ridge] for own, other in problems.each()]
+            [[_gepsvm_plane(own, other, delta) for delta in settings.ridge] for own, other in problems.each()]
         )
         return Side.of_planes(problems, planes[:, :, :-1], planes[:, :, -1])
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class MVSVM(NearestSideClassifier):
-    """Multi-weight vector projection SVM: axes that part the class means and keep one class compact.
+    """Multi-weight vector projection SVM: axes that separate the class means and keep one class compact.
 
     The axes are the top eigenvectors of dd' - beta S, for the gap d between the means and the class's scatter
     S, among the directions in which the training rows vary.
@@ -116,6 +116,7 @@ class MVSVM(NearestSideClassifier):
     beta: float | None = None
     n_axes: int = 1
 
+    _fits_planes: ClassVar[bool] = False
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PairwiseClassifier._parameter_constraints,
         "beta": [*POSITIVE, None],
@@ -132,11 +133,11 @@ class MVSVM(NearestSideClassifier):
 
     def _solve_side(self, problems: Problems, settings: Settings) -> Side:
         by_problem = zip(problems.each(), problems.variances, strict=True)
-        axes = [_parting_axes(own, other, variances, settings) for (own, other), variances in by_problem]
+        axes = [_mvsvm_axes(own, other, variances, settings) for (own, other), variances in by_problem]
         return Side.of_axes(problems, np.array(axes))
 
 
-def _ratio_plane(own: Rows, other: Rows, delta: float) -> np.ndarray:
+def _gepsvm_plane(own: Rows, other: Rows, delta: float) -> np.ndarray:
     """GEPSVM's w, followed by the plane's value at the own mean."""
     centre, near = plane_form(own, delta)
     gap = np.append(other.mean - centre, 1)
@@ -148,7 +149,7 @@ def _ratio_plane(own: Rows, other: Rows, delta: float) -> np.ndarray:
     return np.append(plane[:-1], plane @ np.append(own.mean - centre, 1))
 
 
-def _parting_axes(own: Rows, other: Rows, variances: np.ndarray, settings: Settings) -> np.ndarray:
+def _mvsvm_axes(own: Rows, other: Rows, variances: np.ndarray, settings: Settings) -> np.ndarray:
     """MVSVM's axes, as (settings, axes, features)."""
     gap = other.mean - own.mean
     n_axes = min(settings.n_axes, own.width)
@@ -176,11 +177,9 @@ def _range_of(own: Rows, gap: np.ndarray, variances: np.ndarray) -> np.ndarray |
     inverse = varies / np.where(varies, spread, 1)
     matrix *= inverse
     matrix *= inverse[:, None]
-    factor, pivots, rank, _ = dpstrf(matrix.T, tol=NEGLIGIBLE, lower=1, overwrite_a=1)
-    if rank == len(matrix):
+    columns, leading = square_root(matrix, overwrite=True, tolerance=NEGLIGIBLE)
+    if len(leading) == len(matrix):
         return None
-    columns = np.empty((len(matrix), rank))
-    columns[pivots - 1] = np.tril(factor[:, :rank])
     return qr(spread[:, None] * columns, mode="economic", overwrite_a=True)[0]
 
 

@@ -12,6 +12,9 @@ from ..constraints import row_count
 from ..memory import require_memory
 from .training import Matrix, Training
 
+# A symmetric kernel matrix is filled this many rows at a time, from the diagonal rightwards.
+STRIP_ROWS = 64
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -23,12 +26,30 @@ class Kernel:
     coef0: float
 
     def __call__(self, X: Matrix, basis: Matrix) -> np.ndarray:
+        return self._outer(self._inner(X, basis))
+
+    def gram(self, X: Matrix) -> np.ndarray:
+        """K(X, X). It is symmetric, so the slow exponential or power is taken of only half of it."""
+        values = self._inner(X, X)
+        for start in range(0, len(values), STRIP_ROWS):
+            end = start + STRIP_ROWS
+            self._outer(values[start:end, start:])
+            values[end:, start:end] = values[start:end, end:].T
+        return values
+
+    def _inner(self, X: Matrix, basis: Matrix) -> np.ndarray:
+        """The argument of the exponential or the power."""
+        if self.name == "rbf":
+            return squared_distances(X, basis, -self.gamma)
+        scaled = self.gamma * basis.astype(np.float64, copy=False)
+        values = safe_sparse_dot(X, scaled.T, dense_output=True)
+        values += self.coef0
+        return values
+
+    def _outer(self, values: np.ndarray) -> np.ndarray:
+        """The exponential or the power, in place."""
         if self.name == "poly":
-            scaled = self.gamma * basis.astype(np.float64, copy=False)
-            values = safe_sparse_dot(X, scaled.T, dense_output=True)
-            values += self.coef0
             return np.power(values, self.degree, out=values)
-        values = squared_distances(X, basis, -self.gamma)
         # The lower bound keeps products of kernel values clear of slow subnormal numbers.
         return np.exp(np.clip(values, -150, 0, out=values), out=values)
 
@@ -96,11 +117,12 @@ def kernel_map(
         order = by_class if by_pairs else rows
         return FeatureMap(kernel, X[order].astype(np.float64, copy=False), order)
     _require_kernel_memory(X.shape[0], size)
-    lot, place_in_class = np.empty((2, X.shape[0]))
-    lot[rows] = check_random_state(random_state).permutation(len(rows))
+    # Shuffle each class, then take the same leading share of every class.
+    shuffled, place_in_class = np.empty((2, X.shape[0]))
+    shuffled[rows] = check_random_state(random_state).permutation(len(rows))
     for index in members:
-        place_in_class[index[np.argsort(lot[index])]] = np.arange(len(index)) / len(index)
-    drawn = rows[np.sort(np.lexsort((lot[rows], place_in_class[rows]))[:size])]
+        place_in_class[index[np.argsort(shuffled[index])]] = np.arange(len(index)) / len(index)
+    drawn = rows[np.sort(np.lexsort((shuffled[rows], place_in_class[rows]))[:size])]
     return FeatureMap(kernel, X[drawn].astype(np.float64, copy=False))
 
 

@@ -18,7 +18,9 @@ from .weights import Weights
 BATCH_VALUES = 2**21
 # Up to this many features, batching beats giving each pair coordinates of its own, however few its rows.
 FEW_FEATURES = 128
+# The `places` of a batch that has a single pair.
 ONE_PAIR = np.array([[0, 1]])
+# In place of a negative class: all the other classes.
 REST = -1
 
 
@@ -73,6 +75,7 @@ class Reduction:
             yield Pairs(space, own, loss, ONE_PAIR, np.array([[positive, REST]]), columns)
 
     def _on_own_rows(self, pair: np.ndarray, basis_runs: Columns) -> Pairs:
+        """One pair in a space made from its rows alone. `basis_runs` are its columns of a full kernel's basis."""
         first, second = (self.training.members[each] for each in pair)
         index = np.concatenate([first, second])
         space, columns = self._space(index)
@@ -103,8 +106,8 @@ class Reduction:
             # Tall data is read, and converted, a block at a time.
             return Space(X if len(X) > X.shape[1] else X.astype(np.float64, copy=False)), ()
         if self.feature_map.order is None:
-            return Space(self.feature_map(X), self.feature_map(self.feature_map.basis)), ()
-        features = kernel(X, X)
+            return Space(self.feature_map(X), kernel.gram(self.feature_map.basis)), ()
+        features = kernel.gram(X)
         if sample_weight is None:
             return Space(features, features, np.ones(len(features))), ()
         # Repeating a row would repeat its column of the basis too, which is the same as scaling that column.
@@ -116,6 +119,7 @@ class Reduction:
 def _weighted_classes(
     space: Space, members: list[np.ndarray], weights: Weights
 ) -> tuple[list[Rows], list[Rows]]:
+    """Each class's rows, weighted for its own problem and for the other class's loss."""
     own = [rows_of(space.features, index, weights.own) for index in members]
     if weights.loss is weights.own:
         return own, own

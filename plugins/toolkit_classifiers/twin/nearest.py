@@ -1,7 +1,7 @@
 """The twin rule: each class gets its own plane or axes, and a row goes to the nearer class."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ TIE = 1e-8
 
 class NearestSideClassifier(PairwiseClassifier):
     """Subclasses solve one class's problem; the other's is the same with the classes exchanged."""
+
+    # True if each class gets a plane, which has a bias, and false if it gets projection axes.
+    _fits_planes: ClassVar[bool] = True
 
     def _penalties(self) -> tuple[float, float, float, float]:
         """The penalty and ridge of the positive class, then of the negative class."""
@@ -49,9 +52,14 @@ class NearestSideClassifier(PairwiseClassifier):
                 if problems.other.weightless.any():
                     for array in side.arrays:
                         array[problems.other.weightless] = 0
-            both = zip(sides[0].arrays, sides[1].arrays, strict=True)
-            by_model = (np.stack([near[:, first_of], far[:, second_of]], axis=2) for near, far in both)
-            return _rules(pairs, Side(*by_model), n_axes, unit, margins)
+            # A plane's length is in the kernel's space. That is costly, and only unit distances depend on it.
+            gram = pairs.space.gram if self._fits_planes and unit.any() else None
+            both = zip(*((*side.arrays, side.lengths(gram)) for side in sides), strict=True)
+            weights, offsets, lengths = (
+                np.stack([positive[:, first_of], negative[:, second_of]], axis=2)
+                for positive, negative in both
+            )
+            return _rules(pairs, Side(weights, offsets), lengths, n_axes, unit, margins)
 
         return solve
 
@@ -59,23 +67,24 @@ class NearestSideClassifier(PairwiseClassifier):
         distances = (
             np.abs(values, out=values)[:, :, 0] if values.shape[2] == 1 else np.linalg.norm(values, axis=2)
         )
-        near, far = distances[:, 0], distances[:, 1]
-        scores = far - near
-        scores[np.abs(scores, out=far) <= np.multiply(near, TIE, out=near)] = 0
+        to_positive, to_negative = distances[:, 0], distances[:, 1]
+        scores = to_negative - to_positive
+        scores[np.abs(scores, out=to_negative) <= np.multiply(to_positive, TIE, out=to_positive)] = 0
         return scores
 
 
 def _distinct(c: np.ndarray, ridge: np.ndarray, n_axes: int) -> tuple[Settings, np.ndarray]:
     """The distinct settings, and each model's place among them."""
+    # Complex numbers sort by their real part and then their imaginary part.
     both, place = np.unique(ridge + 1j * c, return_inverse=True)
     return Settings(both.imag, both.real, n_axes), place
 
 
 def _rules(
-    pairs: Pairs, sides: Side, n_axes: np.ndarray, unit: np.ndarray, margins: np.ndarray
+    pairs: Pairs, sides: Side, lengths: np.ndarray, n_axes: np.ndarray, unit: np.ndarray, margins: np.ndarray
 ) -> Iterator[Rule]:
     """Scale and trim each model's solutions. The arrays of `sides` start with (pairs, models, sides, axes)."""
-    weights, offsets, lengths = sides.arrays
+    weights, offsets = sides.arrays
     exists = lengths > 0
     vanished = ~(exists[:, :, 0, 0] & exists[:, :, 1, 0])
     # Each axis can only add to a distance, so both classes keep as many as the one with fewer.

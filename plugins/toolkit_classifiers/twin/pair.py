@@ -37,6 +37,7 @@ class Problems:
 
     @cached_property
     def gap(self) -> np.ndarray:
+        """The other class's mean less the own class's."""
         return self.other.mean - self.own.mean
 
     @cached_property
@@ -51,6 +52,7 @@ class Problems:
         return np.abs(self.gap).max(axis=1) <= EQUAL_MEANS * sizes.max(axis=1)
 
     def each(self) -> Iterator[tuple[Rows, Rows]]:
+        """The own rows and the other rows of each problem."""
         return zip(self.own.rows, self.other.rows, strict=True)
 
     def by_own_class(self) -> Iterator[tuple[Rows, np.ndarray]]:
@@ -93,7 +95,7 @@ class Pairs:
         space = self.space.row_span
 
         def moved(classes: Sequence[Rows]) -> list[Rows]:
-            return [rows.on(space.features) for rows in classes]
+            return [rows.with_features(space.features) for rows in classes]
 
         own = moved(self.own)
         return replace(self, space=space, own=own, loss=own if self.loss is self.own else moved(self.loss))

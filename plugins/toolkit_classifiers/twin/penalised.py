@@ -46,15 +46,13 @@ class PenalisedTwin(NearestSideClassifier):
         raise NotImplementedError
 
     def _solve_sides(self, pairs: Pairs, settings: Sequence[Settings]) -> tuple[Pairs, list[Side]]:
-        suited = list(map(dual.suits, pairs.sides, settings))
+        suited = [dual.suits(*side, self._fits_planes) for side in zip(pairs.sides, settings, strict=True)]
         # Narrowing wide data costs more than the whole of the dual form.
         if not all(each.all() for each in suited):
             pairs = pairs.narrowed()
         if not any(each.any() for each in suited):
             return pairs, list(map(self._solve_side, pairs.sides, settings))
-        products = pairs.space.products()
-        duals = (dual.Problem(problems, products) for problems in pairs.sides)
-        return pairs, list(map(self._solve_either, duals, settings, suited))
+        return pairs, list(map(self._solve_either, dual.problems_of(pairs), settings, suited))
 
     def _solve_either(self, problem: dual.Problem, settings: Settings, suited: np.ndarray) -> Side:
         """Solve the `suited` settings in the dual form, and the others in the primal."""

@@ -22,6 +22,7 @@ class ProjectionTwin(PenalisedTwin):
 
     n_axes: int = 1
 
+    _fits_planes: ClassVar[bool] = False
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **PenalisedTwin._parameter_constraints,
         "n_axes": COUNT,

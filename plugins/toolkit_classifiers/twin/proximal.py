@@ -169,19 +169,20 @@ def _solve_dual(space: Space, positive: Rows, negative: Rows, ridge: float) -> n
     labels, roots = np.empty((2, len(space.gram)))
     for label, rows in (1, positive), (-1, negative):
         labels[rows.index], roots[rows.index] = label, np.sqrt(rows.weights_or_ones)
-    lacking = roots / space.scale
-    matrix = space.gram * lacking
-    if (lacking != 1).any():
-        matrix *= lacking[:, None]
+    missing_roots = roots / space.scale
+    matrix = space.gram * missing_roots
+    if (missing_roots != 1).any():
+        matrix *= missing_roots[:, None]
     whitener = Whitener([cholesky(add_ridge(matrix, ridge))])
     y, e = whitener.whiten(roots * labels), whitener.whiten(roots)
     offset = np.vdot(e, y) / np.vdot(e, e)
-    return np.append(lacking * whitener.weights(y - offset * e)[0], offset)
+    return np.append(missing_roots * whitener.weights(y - offset * e)[0], offset)
 
 
 def _solve_primal(space: Space, positive: Rows, negative: Rows, ridge: float) -> np.ndarray:
     # With M = S+ + S- + ridge K and d = mean+ - mean-: w = 2 M^-1 d / (1/m+ + 1/m- + d'M^-1 d).
     within, gram = positive.scatter + negative.scatter, space.gram
+    # A ridge of 1e-300 is raised to the least that keeps the matrix definite despite rounding.
     matrix = add_ridge(within, ridge) if gram is None else add_ridge(within + ridge * gram, 1e-300)
     whitener = Whitener([cholesky(matrix)])
     gap = whitener.whiten(positive.mean - negative.mean)

@@ -10,6 +10,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from ..memory import require_memory
 from .training import Matrix
 
+# A block of this many values fits in the processor's cache.
 CACHED_VALUES = 2**16
 
 
@@ -56,7 +57,7 @@ class Rows:
         """S = sum weight (x - mean)(x - mean)', not divided by the mass."""
         return self._moments[1]
 
-    def on(self, features: np.ndarray) -> "Rows":
+    def with_features(self, features: np.ndarray) -> "Rows":
         """The same rows and weights, in other coordinates."""
         return Rows(features, self.index, np.zeros(self.count) if self.weightless else self.weights)
 
@@ -167,7 +168,7 @@ def rows_of(
 
 
 class Stack:
-    """One of the `classes` for each problem of a batch, with their moments as arrays."""
+    """The class `classes[which[i]]` for each problem i of a batch. Its arrays have a row for each problem."""
 
     def __init__(self, classes: Sequence[Rows], which: np.ndarray) -> None:
         self.classes = classes

@@ -33,32 +33,33 @@ class Settings:
 
 @dataclass(frozen=True)
 class Side:
-    """Solutions: `weights` is (problems, settings, axes, features); `offsets` and `lengths` lack the last axis.
+    """One class's solutions: `weights` is (problems, settings, axes, features), and `offsets` lacks the last axis.
 
-    An axis or plane that does not exist has zero weights and zero length.
+    A plane counts as one axis. An axis or plane that does not exist has zero weights.
     """
 
     weights: np.ndarray
     offsets: np.ndarray
-    lengths: np.ndarray
 
     @classmethod
     def of_planes(cls, problems: Problems, normals: np.ndarray, at_mean: np.ndarray) -> "Side":
-        """Planes from their normals and their values at the own mean. Lengths are in the kernel's space."""
+        """Planes from their normals and their values at the own mean."""
         spread = np.einsum("psn,psn,pn->ps", normals, normals, problems.variances)
         normals[spread <= (FLAT * at_mean) ** 2] = 0
-        gram = problems.space.gram
-        dual = normals if gram is None else (normals.reshape(-1, len(gram)) @ gram).reshape(normals.shape)
-        lengths = np.sqrt(np.maximum(np.einsum("psn,psn->ps", normals, dual), 0))
         offsets = at_mean - np.einsum("psn,pn->ps", normals, problems.own.mean)
-        return cls(normals[:, :, None], offsets[:, :, None], lengths[:, :, None])
+        return cls(normals[:, :, None], offsets[:, :, None])
 
     @classmethod
     def of_axes(cls, problems: Problems, axes: np.ndarray) -> "Side":
         """Projections measured from the own mean."""
-        offsets = -np.einsum("psan,pn->psa", axes, problems.own.mean)
-        return cls(axes, offsets, np.sqrt(np.einsum("psan,psan->psa", axes, axes)))
+        return cls(axes, -np.einsum("psan,pn->psa", axes, problems.own.mean))
 
     @property
-    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.weights, self.offsets, self.lengths
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights, self.offsets
+
+    def lengths(self, gram: np.ndarray | None) -> np.ndarray:
+        """The length of each axis: the root of w'Kw for a kernel's `gram` matrix K, or else of w'w."""
+        rows = self.weights.reshape(-1, self.weights.shape[-1])
+        squares = np.einsum("kn,kn->k", rows, rows if gram is None else rows @ gram)
+        return np.sqrt(np.maximum(squares, 0)).reshape(self.offsets.shape)

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import qr
+from scipy.linalg.blas import dsyrk, dtrsm
 from scipy.linalg.lapack import dpstrf
 from sklearn.utils.extmath import safe_sparse_dot
 
@@ -15,6 +16,8 @@ from .training import Matrix
 
 # Inner products of sparse rows lose the smaller features once the largest is this many times a typical one.
 MAX_SCALE_RATIO = 1e5
+# Dense rows are centred this many columns at a time, which saves a whole copy.
+BLOCK_COLUMNS = 256
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,21 @@ class Space:
     scale: np.ndarray | None = None
     to_mapped: Callable[[np.ndarray], np.ndarray] | None = None
 
-    def products(self) -> np.ndarray:
-        """The inner products of the rows, measured from any one origin."""
+    def products(self, index: np.ndarray) -> np.ndarray:
+        """The upper triangle of the inner products of the rows `index`, measured from any one origin."""
         if sparse.issparse(self.features):
-            return _sparse_products(self.features)
-        # Measuring from the mean keeps the products small. Taking a few columns at a time saves a whole copy.
-        n_rows, width = self.features.shape
-        size, shares = max(n_rows, 512), np.full(n_rows, 1 / n_rows)
-        for start in range(0, width, size):
-            block = self.features[:, start : start + size]
-            block = block - shares @ block
-            if start == 0:
-                products = block @ block.T
-            else:
-                products += block @ block.T
+            return _sparse_products(self.features[index])
+        # Measuring from the mean keeps the products small.
+        products, shares = np.zeros((len(index), len(index))), np.full(len(index), 1 / len(index))
+        for start in range(0, self.features.shape[1], BLOCK_COLUMNS):
+            block = self.features[index, start : start + BLOCK_COLUMNS]
+            block -= shares @ block
+            dsyrk(1.0, block.T, 1.0, products.T, trans=1, lower=1, overwrite_c=1)
         return products
 
     @cached_property
     def row_span(self) -> "Space":
-        """The same rows on an orthonormal basis of themselves."""
+        """The same rows, in the coordinates of an orthonormal basis of their span."""
         if sparse.issparse(self.features):
             return _sparse_row_span(self.features)
         span, triangle = qr(self.features.copy().T, mode="economic", overwrite_a=True, check_finite=False)
@@ -64,9 +63,15 @@ class Space:
         return self.to_mapped(weights.reshape(-1, weights.shape[-1])).reshape(*weights.shape[:-1], -1)
 
 
-def square_root(products: np.ndarray, overwrite: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """V with VV' = `products` and as few columns as possible, and the rows of V that form a lower triangle."""
-    factor, pivots, rank, _ = dpstrf(products.T, lower=1, overwrite_a=overwrite)
+def square_root(
+    products: np.ndarray, overwrite: bool = False, tolerance: float = -1
+) -> tuple[np.ndarray, np.ndarray]:
+    """V with VV' = `products` and as few columns as possible, and the rows of V that form a lower triangle.
+
+    This is a pivoted Cholesky factorisation, of the upper triangle. It stops at a pivot below `tolerance`, or by
+    default at one that is only rounding.
+    """
+    factor, pivots, rank, _ = dpstrf(products.T, tolerance, lower=1, overwrite_a=overwrite)
     order = pivots - 1
     V = np.empty((len(products), rank))
     V[order] = np.triu(factor.T[:rank]).T
@@ -75,7 +80,7 @@ def square_root(products: np.ndarray, overwrite: bool = False) -> tuple[np.ndarr
 
 def row_coefficients(V: np.ndarray, leading: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Each of `vectors` as a combination of the `leading` rows of V, as `square_root` returns them."""
-    return solve_triangular(V[leading], vectors.T, "T", lower=True, check_finite=False).T
+    return dtrsm(1.0, V[leading].T, vectors.T).T
 
 
 def _sparse_products(X: Matrix) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dpotrf
 from .pair import Problems
 from .sides import Settings
 
+# The most matrix entries that are factorised in one batch.
 BATCH_VALUES = 2**17
 TOO_LARGE = "The features are too large to solve for: scale them, for example to [0, 1]."
 EPSILON = np.finfo(np.float64).eps
@@ -44,7 +45,7 @@ def add_ridge(matrices: np.ndarray, ridge: np.ndarray | float) -> np.ndarray:
 
 
 def cholesky(matrix: np.ndarray) -> np.ndarray:
-    """Factorise a symmetric matrix in place. Only the lower triangle of the result has a meaning."""
+    """L, in place, from the upper triangle of a symmetric matrix. Ignore the result above its diagonal."""
     factor, failed = dpotrf(matrix.T, 1, 0, 1)  # lower, not cleaned, in place
     if failed or not factor[-1, -1] < np.inf:
         raise ValueError(TOO_LARGE)
@@ -54,6 +55,11 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
 def whiten_all(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """L^-1 x for many rows and one factor, in place."""
     return dtrsm(1.0, factor, rows.T, lower=1, overwrite_b=1).T
+
+
+def whiten_columns(factor: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """L^-1 matrix, in place."""
+    return dtrsm(1.0, factor, matrix.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
 
 
 def unwhiten_all(factor: np.ndarray, solutions: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ from toolkit_classifiers import (
     TWSVM,
     PinTWSVM,
 )
-from toolkit_classifiers.twin import box_qp, dual
+from toolkit_classifiers.twin import box_qp, dual, kernels
 
 RBF = {"kernel": "rbf", "gamma": 0.2}
 FORMS = {
@@ -352,3 +352,25 @@ def test_mvsvm_ignores_directions_in_which_nothing_varies(blobs):
     for widen in (lambda rows: rows @ rotation + 0.1), (lambda rows: np.insert(rows, 1, 0.1, axis=1)):
         scores = MVSVM(beta=100).fit(widen(X), y).decision_function(widen(X_test))
         np.testing.assert_allclose(scores, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("offset", [0, 30, 1e4])
+@pytest.mark.parametrize(("c", "ridge"), [(1, 1), (256, 2**-8), (256, 2**-14)])
+def test_wide_planes_stay_accurate_far_from_the_origin(offset, c, ridge):
+    rng = np.random.default_rng(0)
+    X, X_test = np.split(rng.random((80, 400)) + offset, [60])
+    y = np.arange(60) % 2
+    roots = np.sqrt(np.where(y == 1, 1, c))
+    U, values, Vt = np.linalg.svd(roots[:, None] * with_ones(X), full_matrices=False)
+    z = Vt.T @ (values / (values**2 + ridge) * (U.T @ (roots * (y - 1))))
+    [rule] = LSTSVM(c1=c, c3=ridge).fit(X, y).rules_
+    np.testing.assert_allclose(rule.values(X_test)[0, 0, 0], with_ones(X_test) @ z, rtol=0, atol=2e-9)
+
+
+@pytest.mark.parametrize("name", ["rbf", "poly"])
+@pytest.mark.parametrize("n_rows", [1, kernels.STRIP_ROWS, 2 * kernels.STRIP_ROWS + 5])
+def test_the_kernel_of_rows_with_themselves(name, n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 3))
+    params = {"gamma": 0.2, "degree": 2, "coef0": 0.5}
+    expected = pairwise_kernels(X, metric=name, filter_params=True, **params)
+    np.testing.assert_allclose(kernels.Kernel(name, **params).gram(X), expected, atol=1e-13)

@@ -13,9 +13,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from toolkit_classifiers import GEPSVM, IFLSTSVM, LSPTSVM, LSTSVM, MVSVM, PTSVM, TWSVM
-from toolkit_classifiers.twin import base, box_qp, multiclass, pair, whitening
+from toolkit_classifiers.twin import base, box_qp, multiclass, pair, threads, whitening
 from toolkit_datasets.generators import cross_planes
 
 XOR = np.array([[0.1, 0.1], [0.7, 0.7], [0.1, 0.7], [0.7, 0.1]]), np.array([0, 0, 1, 1])
@@ -227,3 +228,23 @@ def test_least_squares_fits_do_not_import_numba():
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("threaded_values", "expected"), [(threads.THREADED_VALUES, 1), (10, 2)])
+def test_only_large_problems_use_threads(blobs, monkeypatch, threaded_values, expected):
+    def blas_threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    class Watched(LSTSVM):
+        def _solve_sides(self, *args):
+            seen.update(blas_threads())
+            return super()._solve_sides(*args)
+
+    monkeypatch.setattr(threads, "THREADED_VALUES", threaded_values)
+    seen, (X, y, X_test) = set(), blobs()
+    with threadpool_limits(2):
+        Watched(kernel="rbf").fit(X, y)
+        for _ in Watched(kernel="rbf").decision_function_grid(X, y, X_test, [{"gamma": 1}, {"gamma": 2}]):
+            assert blas_threads() == {2}
+        assert blas_threads() == {2}
+    assert seen == {expected}
