@@ -115,7 +115,6 @@ class Task:
     inner_folds: int
     """The fewest folds that tuning used; 0 where the labels allow none, or no inner split is made."""
     contestants: tuple[Contestant, ...]
-    """The test rows come from the dataset's `test_path`, not from the protocol."""
     design: str = ""
     """Completes "Scores come from ...", as in "stratified 10-fold cross-validation"."""
     inner_design: str = "cross-validation"
