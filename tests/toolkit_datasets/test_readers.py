@@ -324,3 +324,14 @@ def test_a_large_table_reads_as_a_small_one_whatever_its_last_cell(tmp_path, mon
     for name, size in [("_BLOCK_BYTES", 4096), ("_BLOCK_BYTES_A_COLUMN", 1)]:
         monkeypatch.setattr(f"toolkit_datasets.readers.cells.{name}", size)
     assert read() == small
+
+
+@pytest.mark.parametrize("name", ["large.arff", "large.dat"])
+def test_a_large_arff_file_is_refused_by_its_first_rows(tmp_path, monkeypatch, name):
+    header = "@relation r\n" + "".join(f"@attribute a{at} numeric\n" for at in range(100)) + "@data\n"
+    with (tmp_path / name).open("w") as file:
+        file.write(header + ("1," * 99 + "1\n") * 6000)
+        file.truncate(2**27)
+    monkeypatch.setattr("toolkit.data.limits.MAX_DENSE_CELLS", 10**7)
+    with pytest.raises(InputError, match=r"By its first rows, .* 6\d\d,\d{3} x 100"):
+        load_dataset(tmp_path / name)

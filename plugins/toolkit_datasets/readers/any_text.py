@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toolkit import InputError, Table
-from toolkit_datasets.readers.arff import parse_arff
+from toolkit_datasets.readers.arff import parse_arff, refuse_many_rows
 from toolkit_datasets.readers.content import read_head, read_utf8
 from toolkit_datasets.readers.delimited import Verbatim, parse_delimited, refuse_many_cells
 from toolkit_datasets.readers.libsvm import parse_libsvm
@@ -44,7 +44,10 @@ def read_any_text(
         "skip": skip,
         "samples_in": samples_in,
     }
-    if not any(start.match(read_head(path)) for start in (_ARFF, _LIBSVM)):
+    head = read_head(path)
+    if _ARFF.match(head):
+        refuse_many_rows(path)
+    elif not _LIBSVM.match(head):
         refuse_many_cells(path)
     data, encoding = read_utf8(path, encoding)
     if other := next((name for name, start in _NOT_READ.items() if start.match(data)), None):
