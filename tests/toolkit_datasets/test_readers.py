@@ -335,3 +335,17 @@ def test_a_large_arff_file_is_refused_by_its_first_rows(tmp_path, monkeypatch, n
     monkeypatch.setattr("toolkit.data.limits.MAX_DENSE_CELLS", 10**7)
     with pytest.raises(InputError, match=r"By its first rows, .* 6\d\d,\d{3} x 100"):
         load_dataset(tmp_path / name)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_point_for_thousands_is_found_far_down_a_sorted_table(load, step):
+    counts = list(range(700, 1300))[::step]
+    text = "n;class\n" + "".join(f"{n:,};{'pq'[n % 2]}\n" for n in counts).replace(",", ".")
+    with pytest.raises(InputError, match="could mark decimals or thousands"):
+        load("a.csv", text)
+    assert load("a.csv", text, thousands=".").X.ravel().tolist() == counts
+    assert "could mark decimals or thousands" in load("a.tsv", text.replace(";", "\t")).notes[0]
+
+
+def test_one_plain_decimal_settles_the_points_below_it(load):
+    assert not load("a.csv", "n;class\n" + "5;p\n" * 300 + "1.234;q\n0.5;q\n").notes

@@ -16,6 +16,7 @@ from toolkit_datasets.readers.dialect import (
     Dialect,
     Record,
     doubts_about_points,
+    rows_that_show_points,
     sniff_decimal,
     sniff_dialect,
     squeeze_whitespace,
@@ -89,7 +90,7 @@ def parse_delimited(
         raise InputError("It has one column, where labels and features need two. Check `sep:`.", ("sep",))
     if not heading.body:
         raise InputError("It has a header and no rows.")
-    notes = doubts_about_points(heading.body) if dialect.sep == ";" and not (decimal or thousands) else []
+    points_are_in_doubt = dialect.sep in ";\t" and not (decimal or thousands)
     if decimal is None:
         decimal = {",": ".", ".": ","}.get(thousands or "") or sniff_decimal(heading.body)
     dialect = replace(dialect, decimal=decimal, thousands=thousands)
@@ -104,6 +105,12 @@ def parse_delimited(
     table = parse_rows(data, above, heading.width, dialect, as_text)
     if (row := _repeated_header(table, heading.names)) is not None:
         raise InputError(f"Line {line_of(row)} repeats the header. Remove it.")
+    notes = []
+    if points_are_in_doubt:
+        wanted = rows_that_show_points(table) if decimal == "." else set()
+        records = enumerate(islice(dialect.records(data, above), max(wanted, default=-1) + 1))
+        later = _first_rows(record for row, record in records if row in wanted and row >= len(heading.body))
+        notes += doubts_about_points(heading.body + later, dialect.sep)
     title = [cells for line, cells in sample if line <= heading.skip]
     if title:
         notes.append(_title_note(title[0], heading.skip))

@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from toolkit import InputError
+import numpy as np
+
+from toolkit import InputError, Table
 from toolkit_datasets.readers.content import lines_of
 
 WHITESPACE = " "
@@ -125,10 +127,11 @@ def sniff_decimal(body: list[Record]) -> str:
     return ","
 
 
-def doubts_about_points(body: list[Record]) -> list[str]:
-    """Where semicolons separate cells, 1.234 is often a thousand and more.
+def doubts_about_points(body: list[Record], sep: str) -> list[str]:
+    """Where semicolons separate cells, and sometimes where tabs do, 1.234 is a thousand and more.
 
-    Beside 950 in its column, the wrong reading would change their order, so that raises.
+    Beside 950 in its column, the wrong reading would change their order. Between semicolons that raises, and
+    between tabs it gives a note.
     """
     cells = [(line, at, cell) for line, row in body for at, cell in enumerate(row) if looks_numeric(cell)]
     dotted = [(line, at, cell) for line, at, cell in cells if "." in cell]
@@ -138,6 +141,26 @@ def doubts_about_points(body: list[Record]) -> list[str]:
     line, at, cell = next((each for each in dotted if each[1] in plain), dotted[0])
     doubt = f"The point in '{cell}' (line {line}) could mark decimals or thousands"
     advice = 'Add `decimal: "."` or `thousands: "."`.'
-    if at in plain:
+    if sep == ";" and at in plain:
         raise InputError(f"{doubt}. {advice}")
-    return [f"{doubt}, and was read as decimals. {advice}"]
+    return [f"{doubt}, and was read as decimals. {advice}"] if sep == ";" or at in plain else []
+
+
+def rows_that_show_points(table: Table) -> set[int]:
+    """A few rows whose text shows if points mark thousands, as they may do only far down a sorted table.
+
+    There are none if some number, such as 0.5, rules that out.
+    """
+    rows: set[int] = set()
+    for position in set(range(table.X.shape[1])) - table.texts.keys():
+        values = np.nan_to_num(np.abs(table.X[:, position]), posinf=0)
+        has_fraction = values != np.rint(values)
+        dotted = values[has_fraction]
+        if ((dotted < 1) | (dotted >= 1000)).any() or (dotted.round(3) != dotted).any():
+            return set()
+        if len(dotted):
+            rows |= {
+                *np.flatnonzero(has_fraction)[:20].tolist(),
+                int(np.where(has_fraction, 0, values).argmax()),
+            }
+    return rows
