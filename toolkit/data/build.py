@@ -29,7 +29,7 @@ _TIME_DTYPES = ("datetime", "timedelta", "period")
 
 
 def build_dataset(table: Table, source: DataSource, own: OwnSplits | None = None) -> Dataset:
-    """`own` has the splits that came with the files, as positions among the table's rows."""
+    """Apply an entry's keys to its table. `own` has any splits that came with the files, as row positions."""
     roles = assign_roles(table, source)
     name = target_name(table, roles)
     labels, notes = _read_labels(table, roles, source)

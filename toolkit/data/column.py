@@ -147,7 +147,7 @@ class Column:
         return Column(self.values[rows], self.texts)
 
     def translate(self, lookup: Sequence[float] | np.ndarray) -> np.ndarray:
-        """`lookup[position]` for each cell that is not missing."""
+        """Take each cell as a position in `lookup`, and give the value there. A missing cell stays missing."""
         return np.append(lookup, np.nan)[np.fmax(self.values, -1).astype(np.intp)]
 
     def counts(self) -> np.ndarray:

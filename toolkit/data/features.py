@@ -12,7 +12,7 @@ from toolkit.data.column import missing_numbers
 from toolkit.data.doubts import likely_ids, stray_values
 from toolkit.data.roles import Roles, as_typed, yaml_text
 from toolkit.data.source import DataSource
-from toolkit.data.table import Table
+from toolkit.data.table import Table, with_32_bit_indices
 from toolkit.data.text_columns import UnusableColumn, read_feature, tidy
 from toolkit.errors import InputError
 
@@ -30,6 +30,7 @@ class Features:
 
 
 def build_features(table: Table, roles: Roles, source: DataSource, training: np.ndarray | slice) -> Features:
+    """The feature columns as numbers, with codes for categories and text. Ids are judged by the `training` rows."""
     markers = missing_numbers(source.missing)
     declared = {*roles.categorical, *roles.text, *table.nominal}
     # A zero that marks a gap cannot stay implicit.
@@ -56,7 +57,7 @@ def build_features(table: Table, roles: Roles, source: DataSource, training: np.
             notes += doubts + doubts_about_categories(levels.get(index, ()), name)
         rewritten[index] = sparse.coo_array(values[:, None]) if is_sparse else values
     if unusable:
-        raise _all_in_one(unusable, table, source)
+        raise _combined_error(unusable, table, source)
 
     if is_sparse:
         X = _sparse_matrix(table.X[:, roles.features], markers, rewritten)
@@ -75,7 +76,7 @@ def build_features(table: Table, roles: Roles, source: DataSource, training: np.
     return Features(X, tuple(index for index in levels if index not in text), text, levels, tuple(notes))
 
 
-def _all_in_one(unusable: dict[int, UnusableColumn], table: Table, source: DataSource) -> InputError:
+def _combined_error(unusable: dict[int, UnusableColumn], table: Table, source: DataSource) -> InputError:
     """One error for all the columns, so that the user need not meet them one at a time."""
     if len(unusable) == 1:
         return InputError(str(*unusable.values()))
@@ -113,8 +114,7 @@ def _sparse_matrix(X: Any, markers: list[float], rewritten: dict) -> Any:
     cells = X.shape[0] * X.shape[1]
     if X.nnz >= _DENSE_FROM * cells and cells <= limits.MAX_DENSE_CELLS:
         return X.toarray(order="C")
-    # libsvm, and so scikit-learn's SVC, takes only 32-bit indices.
-    return sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+    return with_32_bit_indices(X)
 
 
 def _refuse_infinite(X: Any, values: np.ndarray, table: Table, roles: Roles) -> None:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from toolkit.data.column import Column, ValueIndex, missing_numbers, parse_number, spell, typed_values
 from toolkit.data.limits import refuse_dense
-from toolkit.data.table import Table, table_of_rows
+from toolkit.data.table import Table, table_of_rows, with_32_bit_indices
 from toolkit.data.text_columns import NOT_A_NUMBER
 from toolkit.errors import InputError
 
@@ -138,7 +138,7 @@ class Schema:
         if self.is_sparse and not (coded or table.texts):
             X = sparse.csr_array(table.X, dtype=np.float64, copy=True)
             X.data[np.isin(X.data, markers)] = np.nan
-            return _with_small_indices(X), {}
+            return with_32_bit_indices(X), {}
         refuse_dense(table.X.shape[0], table.X.shape[1], "The rows")
         X = np.array(table.X.toarray() if sparse.issparse(table.X) else table.X, np.float64, order="C")
         for position in table.texts.keys() - coded:
@@ -151,7 +151,7 @@ class Schema:
             else:
                 known = self.levels.get(position, ())
                 X[:, position], levels[position] = self._without_gaps(table.column(position), known)
-        return _with_small_indices(sparse.csr_array(X)) if self.is_sparse else X, levels
+        return with_32_bit_indices(sparse.csr_array(X)) if self.is_sparse else X, levels
 
     def _numbers(self, table: Table, position: int) -> np.ndarray:
         column = table.column(position)
@@ -228,7 +228,3 @@ def _as_dtype(cells: "pd.Series", dtype: Any) -> Any:
     # A cast of 1.5 to an integer, or of a gap to a bool, succeeds and gives another value.
     is_lossy = dtype.kind in "biu" and not (cast.astype(object) == cells.astype(object))[cells.notna()].all()
     return cells if is_lossy or not cast.isna().equals(cells.isna()) else cast
-
-
-def _with_small_indices(X: Any) -> Any:
-    return sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)

@@ -123,6 +123,11 @@ def table_of_rows(rows: Any) -> Table:
     return _with_numeric_cells(Table(rows))
 
 
+def with_32_bit_indices(X: Any) -> Any:
+    """A CSR array with the only type of index that libsvm, and so scikit-learn's SVC, takes."""
+    return sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+
+
 def _distinct_values(given: Any, column: Column) -> list[Any]:
     rows = np.unique(column.values, return_index=True)[1]
     rows = rows[~np.isnan(column.values[rows])]
