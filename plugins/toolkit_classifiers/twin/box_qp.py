@@ -89,9 +89,10 @@ def _paths(
                     multipliers[i], needs_solving = high[i] if at_high else low[i], True
             # A solution that touches no bound that moves with c also solves every larger c.
             if needs_solving:
-                # Coordinate descent is a cheap way to get near. From the last penalty's solution it pays only
-                # on wide problems, since a Newton step costs about as much as `width` sweeps.
-                sweeps = min(width // 64, MAX_SWEEPS) if position else MAX_SWEEPS
+                # Coordinate descent is a cheap way to get near. After the first penalty, or with very many rows,
+                # it pays only on wide problems, since a Newton step costs about as much as `width` sweeps.
+                cold_start = position == 0 and n_rows <= 64 * width
+                sweeps = MAX_SWEEPS if cold_start else min(width // 64, MAX_SWEEPS)
                 if sweeps:
                     _sweep(V, low, high, multipliers, u, sweeps)
                 sigma = 10 * min(c * mass / n_rows, 10 * n_rows / trace)

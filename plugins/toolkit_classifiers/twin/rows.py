@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dger
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ..memory import require_memory
@@ -132,6 +133,19 @@ class Rows:
 class SparseRows(Rows):
     """Rows of a sparse matrix. Centring would fill them, so their moments come from uncentred products."""
 
+    @property
+    def mean(self) -> np.ndarray:
+        return self._column_moments[0]
+
+    @property
+    def squares(self) -> np.ndarray:
+        return self._column_moments[1]
+
+    @property
+    def scatter(self) -> np.ndarray:
+        """To save memory, a scatter that is cheap to compute again is not kept."""
+        return self._new_scatter() if self._kept_scatter is None else self._kept_scatter
+
     def minus(self, centre: np.ndarray, constant: bool = False) -> np.ndarray:
         what = f"The hinge loss on {self.count:,} rows of {self.width:,} features"
         require_memory(self.count * self.width, what, "Use LSTSVM or LSPTSVM, or fewer features.")
@@ -150,13 +164,16 @@ class SparseRows(Rows):
         return mean, np.maximum(weights @ rows.power(2) - self.mass * mean**2, 0)
 
     @cached_property
-    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+    def _kept_scatter(self) -> np.ndarray | None:
+        """None if the rows are so sparse that their products take less time than filling the matrix does."""
+        lengths = np.diff(self.features.indptr)[self.index].astype(np.float64)
+        return self._new_scatter() if lengths @ lengths > self.width**2 else None
+
+    def _new_scatter(self) -> np.ndarray:
         require_memory(4 * self.width**2, f"The scatter of {self.width:,} features", "Use fewer features.")
-        mean = self._column_moments[0]
         rows = sparse.diags_array(np.sqrt(self.weights_or_ones)) @ self.features[self.index]
-        scatter = safe_sparse_dot(rows.T.tocsr(), rows, dense_output=True)
-        scatter -= np.outer(mean, self.mass * mean)
-        return mean, scatter
+        products = safe_sparse_dot(rows.T.tocsr(), rows, dense_output=True)
+        return dger(-self.mass, self.mean, self.mean, a=products.T, overwrite_a=1).T
 
 
 def rows_of(

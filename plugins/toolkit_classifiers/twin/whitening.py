@@ -8,6 +8,7 @@ from scipy.linalg.blas import dtrsm, dtrsv
 from scipy.linalg.lapack import dpotrf
 
 from .pair import Problems
+from .rows import Stack
 from .sides import Settings
 
 # The most matrix entries that are factorised in one batch.
@@ -80,18 +81,19 @@ class Systems:
 def scatter_factors(problems: Problems, settings: Settings) -> Iterator[Systems]:
     """Factors of S_own + c S_other + ridge I for each problem and setting, in that order, a few at a time."""
     size, count = max(BATCH_VALUES // problems.width**2, 1), len(problems) * len(settings)
-    own, other = ([rows.scatter for rows in stack.rows] for stack in (problems.own, problems.other))
     for start in range(0, count, size):
         problem, setting = np.divmod(np.arange(start, min(start + size, count)), len(settings))
         c, ridge = settings.c[setting], settings.ridge[setting]
-        matrices = _gather(other, problem) * c[:, None, None]
-        matrices += _gather(own, problem)
+        matrices = _scatters(problems.other, problem) * c[:, None, None]
+        matrices += _scatters(problems.own, problem)
         whitener = Whitener([cholesky(matrix) for matrix in add_ridge(matrices, ridge)])
         yield Systems(problem, c, ridge, whitener)
 
 
-def _gather(scatters: Sequence[np.ndarray], problem: np.ndarray) -> np.ndarray:
+def _scatters(classes: Stack, problem: np.ndarray) -> np.ndarray:
     """The scatter for each of the ascending `problem` numbers. If they are all one, it is left to broadcast."""
-    if problem[0] == problem[-1]:
-        return scatters[problem[0]]
-    return np.array([scatters[each] for each in problem.tolist()])
+    first, last = problem[0], problem[-1]
+    if first == last:
+        return classes.rows[first].scatter
+    scatters = np.array([rows.scatter for rows in classes.rows[first : last + 1]])
+    return scatters if len(scatters) == len(problem) else scatters[problem - first]

@@ -248,3 +248,19 @@ def test_only_large_problems_use_threads(blobs, monkeypatch, threaded_values, ex
             assert blas_threads() == {2}
         assert blas_threads() == {2}
     assert seen == {expected}
+
+
+@pytest.mark.parametrize("cls", [LSTSVM, LSPTSVM])
+def test_one_hot_rows_need_two_square_matrices(cls):
+    rng, width = np.random.default_rng(0), 600
+    X, y = (
+        sparse.eye_array(width, format="csr")[np.arange(3 * width) % width],
+        rng.integers(2, size=3 * width),
+    )
+    expected = cls().fit(X.toarray(), y).decision_function(X)
+    tracemalloc.start()
+    model = cls().fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2.5 * 8 * width**2
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-9)
