@@ -159,6 +159,8 @@ class Study:
     """Of the machine that planned the run. `Analysis.conditions` says where the cells ran."""
     notes: tuple[str, ...] = ()
     """What the plan told the user before the run, such as a class too rare for the folds."""
+    figures: tuple[str, ...] = ()
+    """Patterns for the names of figures to write, whatever the cap on their kind."""
     wall_clock: bool = False
     """The times include any wait for a free core, since the system or the release did not count that wait."""
 

@@ -22,6 +22,7 @@ class Request:
     test: str | None = None
     drop: tuple[str, ...] = ()
     """Names of datasets and classifiers."""
+    figures: tuple[str, ...] = ()
 
 
 def apply_request(study: Study, request: Request, registry: Registry) -> Study:
@@ -58,6 +59,7 @@ def apply_request(study: Study, request: Request, registry: Registry) -> Study:
         metrics=tuple(metrics.values()) or study.metrics,
         datasets=datasets,
         tasks=tasks,
+        figures=(*study.figures, *request.figures),
     )
 
 

@@ -30,6 +30,12 @@ def report(
         list[str] | None,
         typer.Option(help="A dataset or classifier to leave out. Repeat for more.", metavar="NAME"),
     ] = None,
+    figure: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Also write the figures that match, such as 'roc-*'. Repeat for more.", metavar="NAME"
+        ),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Where to write the report. Default: FOLDER.")] = None,
 ) -> None:
     """Report again from the stored predictions, also those of an unfinished run."""
@@ -40,7 +46,7 @@ def report(
 
     if out is not None and out.resolve() != folder.resolve():
         check_report_folder(out)
-    request = Request(tuple(metric or ()), reference, test, tuple(drop or ()))
+    request = Request(tuple(metric or ()), reference, test, tuple(drop or ()), tuple(figure or ()))
     with open_store(folder) as store:
         analysis = analyse(store, request=request)
     target = out or (folder if os.access(folder, os.W_OK) else None)

@@ -73,16 +73,27 @@ def _grids(value: Any) -> list[dict[str, list[Any]]] | str:
         raise InputError(
             f"expected `none`, a mapping such as {{C: [0.1, 1]}} or a list of them, not {value!r}."
         )
-    grids: list[dict[str, list[Any]]] = [{} for _ in written]
-    for position, grid in enumerate(written):
-        for name, axis in grid.items():
-            try:
-                grids[position][str(name)] = expand_axis(axis)
-            except InputError as error:
-                key = (position, name) if isinstance(value, list) else (name,)
-                raise InputError(f"{name}: {error}", key) from None
+    grids = (
+        [_expanded(value)] if isinstance(value, dict) else [_expanded(g, at) for at, g in enumerate(value)]
+    )
     count_candidates(grids)
     return grids
+
+
+def _axes(value: Any) -> dict[str, list[Any]]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a mapping such as {{C: [0.1, 1]}}, not {value!r}.")
+    return _expanded(value)
+
+
+def _expanded(grid: dict[Any, Any], *key: int) -> dict[str, list[Any]]:
+    axes = {}
+    for name, axis in grid.items():
+        try:
+            axes[str(name)] = expand_axis(axis)
+        except InputError as error:
+            raise InputError(f"{name}: {error}", (*key, name)) from None
+    return axes
 
 
 Use = Annotated[Any, PlainValidator(_usable, json_schema_input_type=str)]
@@ -93,6 +104,7 @@ Grids = Annotated[
     list[dict[str, list[Any]]] | str,
     PlainValidator(_grids, json_schema_input_type=WrittenGrid | list[WrittenGrid] | str),
 ]
+Axes = Annotated[dict[str, list[Any]], PlainValidator(_axes, json_schema_input_type=WrittenGrid)]
 Steps = Annotated[
     list[Any],
     BeforeValidator(_listed),
@@ -155,6 +167,7 @@ class ClassifierEntry(Options):
         default=None,
         description="Values to tune over, a list of grids, a registered classifier's name, or `none`.",
     )
+    also_tune: Axes = Field(default={}, description="More parameters to tune, in combination with the grid.")
     preprocess: Steps | None = Field(
         default=None, description="Replaces the general and the dataset's preprocessing."
     )
@@ -173,11 +186,12 @@ class ClassifierEntry(Options):
             raise InputError(
                 "write `grid: none` for no tuning, or remove the key for the default.", ("grid",)
             )
-        for grid in self.grid if isinstance(self.grid, list) else ():
+        grids = [("grid", each) for each in self.grid] if isinstance(self.grid, list) else []
+        for key, grid in [*grids, ("also_tune", self.also_tune)]:
             for name in grid.keys() & self.params.keys():
-                raise InputError(f"'{name}' is in both `params` and `grid`. Keep one.", ("grid", name))
+                raise InputError(f"'{name}' is in both `params` and `{key}`. Keep one.", (key, name))
             if "preprocess" in grid and self.preprocess is not None:
-                raise InputError("`preprocess` is both set and tuned. Keep one.", ("grid", "preprocess"))
+                raise InputError("`preprocess` is both set and tuned. Keep one.", (key, "preprocess"))
         if self.tuning and "select_on" in self.tuning.model_fields_set:
             message = "`select_on` must be the same for all classifiers. Move it to the general `tuning`."
             raise InputError(message, ("tuning", "select_on"))
@@ -287,6 +301,9 @@ class Config(Options):
         description="See `toolkit list`. The first leads the report.",
     )
     significance: Significance = Field(default_factory=Significance)
+    figures: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = Field(
+        default=[], description="Figures to write besides the first few of each kind, such as `roc-wine*`."
+    )
     resources: Resources = Field(default_factory=Resources)
 
     @model_validator(mode="after")

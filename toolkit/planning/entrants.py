@@ -36,6 +36,8 @@ class Entrant:
     blueprint: Blueprint
     own_grids: Grids | None
     """The entry's grids, with a `StepList` for each value of `preprocess`. None if it takes a default grid."""
+    more_axes: dict[str, list[Any]]
+    """From `also_tune`. They join each grid, and replace any axis of the same name."""
     grid_source: ClassifierSpec
     grid_params: Mapping[str, Any]
     """The fixed parameters, as a default grid's function is told of them."""
@@ -45,11 +47,10 @@ class Entrant:
     """Unfitted estimators that cover each value of each axis of the grid."""
 
     def grids(self, counts: Counts, codebook: Codebook) -> Grids:
-        if self.own_grids is not None:
-            return self.own_grids
-        return _read_grids(
+        grids = self.own_grids or _read_grids(
             default_grids(self.grid_source, self.entry.params, counts, self.grid_params), codebook
         )
+        return [grid | self.more_axes for grid in grids]
 
     def offers(self, method: str) -> bool:
         """Whether every grid point has the method. That of a wrapper may only appear once it is fitted."""
@@ -100,11 +101,15 @@ def resolve_classifier(entry: ClassifierEntry, codebook: Codebook) -> Entrant:
     with at_key(("grid",)):
         own_grids = _read_grids(entry.grid, codebook) if isinstance(entry.grid, list) else None
         grid_source = codebook.spec(classifiers, entry.grid) if isinstance(entry.grid, str) else spec
+    with at_key(("also_tune",)):
+        more_axes = _read_axes(entry.also_tune, codebook)
     blueprint = Blueprint(code, codebook.value({**spec.params, **entry.params}, "params"))
-    entrant = Entrant(entry, spec, blueprint, own_grids, grid_source, entry.params, steps)
+    entrant = Entrant(entry, spec, blueprint, own_grids, more_axes, grid_source, entry.params, steps)
     if grid_source is not spec:
         entrant = replace(entrant, grid_params=_departures(entrant, codebook) | entry.params)
-    examples = _examples(blueprint, entrant.grids(TYPICAL_COUNTS, codebook), codebook)
+    typical = entrant.grids(TYPICAL_COUNTS, codebook)
+    count_candidates(typical)
+    examples = _examples(blueprint, typical, codebook)
     for example in examples:
         _check_kind(example)
         codebook.notes |= {f"{entry.label}: {note}": None for note in unknown_keywords(example)}
@@ -124,15 +129,17 @@ def _describe(use: Any) -> str:
 
 
 def _read_grids(grids: Grids, codebook: Codebook) -> Grids:
-    read: Grids = [{} for _ in grids]
-    for position, grid in enumerate(grids):
-        for name, values in grid.items():
-            with at_key((position, name)):
-                is_steps = name == PREPROCESS
-                read[position][name] = [
-                    read_steps(each, codebook) if is_steps else codebook.value(each) for each in values
-                ]
-    return read
+    return [_read_axes(grid, codebook, position) for position, grid in enumerate(grids)]
+
+
+def _read_axes(grid: dict[str, list[Any]], codebook: Codebook, *key: int) -> dict[str, list[Any]]:
+    axes = {}
+    for name, values in grid.items():
+        with at_key((*key, name)):
+            axes[name] = [
+                read_steps(each, codebook) if name == PREPROCESS else codebook.value(each) for each in values
+            ]
+    return axes
 
 
 def _examples(blueprint: Blueprint, grids: Grids, codebook: Codebook) -> list[Any]:

@@ -238,6 +238,7 @@ class Planner:
             config_source=PurePath(self.document.source).name if self.document.lines else "",
             versions={"python": platform.python_version(), **versions},
             hardware=hardware(),
+            figures=tuple(config.figures),
             wall_clock=not COUNTS_WAITING,
             notes=(*self.codebook.notes, *(note for draft in drafts for note in draft.notes)),
         )

@@ -1,12 +1,14 @@
 """Assemble a report from its sections."""
 
+import fnmatch
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from toolkit.analysis import frames
 from toolkit.analysis.model import Analysis, RankResult
-from toolkit.report.document import Block, Report, ReportFigure, ReportSection, ReportTable
+from toolkit.errors import suggest
+from toolkit.report.document import Block, Prominence, Prose, Report, ReportFigure, ReportSection, ReportTable
 from toolkit.report.sections import SCORE_SECTIONS, SECTIONS
 from toolkit.report.wording import count, listing, slug
 
@@ -29,7 +31,9 @@ def build_report(analysis: Analysis) -> Report:
     return Report(
         title=study.name,
         summary=f"{_size(len(study.classifiers), len(study.datasets))}, {count(len(analysis.cells), 'cell')}",
-        sections=_assemble((title, build(analysis)) for title, build in SECTIONS.items()),
+        sections=_with_figures(
+            _assemble((title, build(analysis)) for title, build in SECTIONS.items()), study.figures
+        ),
         alert=OPTIMISTIC if study.tuning.select_on == "test" else "",
         spreadsheets=lambda: {
             "results.csv": analysis.cells,
@@ -80,3 +84,27 @@ def _assemble(parts: Iterable[tuple[str, Iterable[Block]]]) -> list[ReportSectio
 
     sections = (ReportSection(title, [named(block) for block in blocks]) for title, blocks in parts)
     return [section for section in sections if section.blocks]
+
+
+def _with_figures(sections: list[ReportSection], patterns: Sequence[str]) -> list[ReportSection]:
+    """Have every figure written whose name matches a pattern, and say if a pattern matches none."""
+    names = [block.name for each in sections for block in each.blocks if isinstance(block, ReportFigure)]
+    # A pattern is spelt as the names are, so that "roc-My Data*" finds "roc-my-data".
+    matches = {each: fnmatch.filter(names, slug(each, keep="*")) for each in patterns}
+    wanted = set().union(*matches.values())
+
+    def marked(block: Block) -> Block:
+        return (
+            replace(block, written=True)
+            if isinstance(block, ReportFigure) and block.name in wanted
+            else block
+        )
+
+    sections = [replace(each, blocks=list(map(marked, each.blocks))) for each in sections]
+    if lacking := [
+        f"No figure is named '{each}'. {suggest(each, names)}" for each in patterns if not matches[each]
+    ]:
+        sections.append(
+            ReportSection("Figures", [Prose(lacking, warning=True, prominence=Prominence.NOTICE)])
+        )
+    return sections

@@ -39,8 +39,8 @@ class Prose(Block):
 
     items: Sequence[str]
     warning: bool = False
-    for_paper: bool = False
-    """tables.tex carries it as a comment, ready to paste."""
+    name: str = ""
+    """The file in tables/, for text that is meant for a paper. tables.tex carries it as a comment."""
 
 
 @dataclass(frozen=True, eq=False)

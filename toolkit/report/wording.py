@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from toolkit.study import MetricInfo, Study, Task
@@ -12,6 +12,7 @@ from toolkit.study import MetricInfo, Study, Task
 ABSENT = "\N{EN DASH}"
 LISTED = 8
 """The most names that a sentence lists before it counts the rest."""
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
@@ -20,10 +21,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def slug(text: str) -> str:
+def slug(text: str, keep: str = "") -> str:
     """Lower-case letters, digits, underscores and hyphens, which every file system and LaTeX accept."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return re.sub("[^a-z0-9_]+", "-", plain)[:100].strip("-")
+    return re.sub(f"[^a-z0-9_{re.escape(keep)}]+", "-", plain)[:100].strip("-")
 
 
 def fixed(value: float, decimals: int = 2, sign: str = "") -> str:
@@ -74,6 +75,18 @@ def parameter_value(value: Any) -> str:
     if isinstance(value, str) or value is None:
         return str(value)
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def assignments(params: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {parameter_value(value)}" for name, value in params.items())
+
+
+def as_powers_of_two(values: Sequence[Any]) -> list[str] | None:
+    """Such as 2⁻⁸, if all the values are powers of two and some would otherwise be long fractions."""
+    are_powers = all(type(value) in (int, float) and math.frexp(value)[0] == 0.5 for value in values)
+    if not are_powers or min(values) > 2**-5:
+        return None
+    return ["2" + str(math.frexp(value)[1] - 1).translate(SUPERSCRIPTS) for value in values]
 
 
 def count(number: int, noun: str) -> str:

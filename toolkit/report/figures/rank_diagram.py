@@ -23,18 +23,20 @@ def draw_rank_diagram(figure: "Figure", rank: RankResult, marks: list[str]) -> N
     """Each classifier's line leaves the axis at its mean rank, and has a dot on each bar that joins it."""
     ranking, k = rank.ranking, len(rank.names)
     ranks, groups, half = ranking.mean_ranks, ranking.groups(), math.ceil(k / 2)
+    # The axis covers only the ranks that occur, unless it must be long enough for Nemenyi's ruler.
+    low, high = (1, k) if ranking.posthoc == "nemenyi" else _whole_limits(ranks)
     stems = np.empty(k)
-    stems[ranking.order] = spread_apart(ranks[ranking.order], (k - 1) / max(13, k), 1, k)
+    stems[ranking.order] = spread_apart(ranks[ranking.order], (high - low) / max(13, k), low, high)
 
     axes = figure.add_subplot()
     top = bottom = _FAN + _BAR_STEP * (len(groups) + 0.5)
-    for side, edge, outwards in ((ranking.order[:half], 1, -1), (ranking.order[half:][::-1], k, 1)):
+    for side, edge, outwards in ((ranking.order[:half], low, -1), (ranking.order[half:][::-1], high, 1)):
         y = top
         for i in side:
             label = fold(f"{rank.names[i]}{marks[i]} ({fixed(ranks[i])})", 17)
             lines = label.count("\n") + 1
             middle, y = y + lines / 2, y + lines
-            end = edge + outwards * 0.03 * (k - 1)
+            end = edge + outwards * 0.03 * (high - low)
             path = [ranks[i], stems[i], stems[i], end], [0, _FAN, middle, middle]
             axes.plot(*path, color=INK, linewidth=0.6, clip_on=False)
             axes.annotate(
@@ -54,7 +56,7 @@ def draw_rank_diagram(figure: "Figure", rank: RankResult, marks: list[str]) -> N
     if not ranking.can_reject:
         # Without this, the lack of bars would read as if every pair differed.
         axes.text(
-            (k + 1) / 2,
+            (low + high) / 2,
             bottom + 0.8,
             "Too few datasets to test any pair",
             ha="center",
@@ -65,12 +67,19 @@ def draw_rank_diagram(figure: "Figure", rank: RankResult, marks: list[str]) -> N
     elif ranking.posthoc == "nemenyi":
         bottom = _draw_ruler(axes, ranking.nemenyi_cd, bottom)
 
-    axes.set(xlim=(1, k), ylim=(bottom, 0), xticks=range(1, k + 1, math.ceil(k / 9)), yticks=[])
+    axes.set(
+        xlim=(low, high), ylim=(bottom, 0), xticks=range(low, high + 1, (high - low) // 9 + 1), yticks=[]
+    )
     axes.set_xlabel("Mean rank")
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.spines[:].set_visible(False)
     axes.spines["top"].set_visible(True)
     figure.set_size_inches(WIDTH if k <= MOST_IN_A_COLUMN else 2 * WIDTH, LINE * (bottom + 3))
+
+
+def _whole_limits(ranks: np.ndarray) -> tuple[int, int]:
+    low, high = math.floor(ranks.min()), math.ceil(ranks.max())
+    return (low, high) if low < high else (1, len(ranks))
 
 
 def spread_apart(positions: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:

@@ -16,6 +16,7 @@ def draw_roc_or_pr(
     names: Sequence[str],
     labels: tuple[str, str],
     chance: tuple[float, float] | None,
+    reference: str | None,
 ) -> None:
     """A line for each classifier that has a curve. `chance` is where guessing starts and ends."""
     axes, lines = new_axes(figure, *labels), {}
@@ -23,7 +24,7 @@ def draw_roc_or_pr(
         axes.plot([0, 1], chance, color=GREY, linewidth=0.5)
     for i, name in enumerate(names):
         if curve := curve_of(name):
-            (lines[name],) = axes.plot(*curve, **line_style(i, marker=""))
+            (lines[name],) = axes.plot(*curve, **line_style(i, name == reference, marker=""))
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     if lines:
         add_legend(figure, lines)

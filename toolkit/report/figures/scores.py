@@ -46,6 +46,7 @@ def draw_curve(
     names: Sequence[str],
     metric: MetricInfo,
     label: str,
+    reference: str | None,
 ) -> None:
     """A line for each classifier. For each level, `scores` has the means and the two ends of their intervals."""
     x = _positions(levels)
@@ -56,7 +57,7 @@ def draw_curve(
     shifts = np.linspace(-1, 1, len(names) + 2)[1:-1] * min(0.3 * np.diff(x[order]).min(), 0.04 * np.ptp(x))
     for i, name in enumerate(names):
         if not np.isnan(means[i]).all():
-            style = line_style(i)
+            style = line_style(i, name == reference)
             (lines[name],) = axes.plot(x[order] + shifts[i], means[i], **style)
             axes.vlines(x[order] + shifts[i], low[i], high[i], color=style["color"], linewidth=0.5)
     step = -(-len(levels) // 8)

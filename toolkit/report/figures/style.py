@@ -14,19 +14,31 @@ if TYPE_CHECKING:
 WIDTH, HEIGHT, LINE = 3.4, 2.3, 0.15
 """In inches: one column of a two-column journal, a plot without its legend, and a line of text."""
 INK, GREY, FAINT = "#1a1a1a", "#767676", "#e2e2e2"
-# Okabe and Ito's colours, less yellow. Shapes and dashes repeat them for greyscale.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+# Okabe and Ito's colours less yellow, and then three darker ones. Shapes and dashes repeat them for greyscale.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#000000",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#882255",
+    "#999933",
+    GREY,
+)
 _SHAPES = ("o", "s", "^", "D", "v", "P", "X", "<")
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 _LEGEND_CHARACTERS = 50
 
 
-def line_style(classifier: int, **changes: Any) -> dict[str, Any]:
-    """The same for a classifier in every figure."""
+def line_style(classifier: int, is_reference: bool = False, **changes: Any) -> dict[str, Any]:
+    """The same for a classifier in every figure. The reference's line is thicker, and lies on top."""
     return {
         "color": COLOURS[classifier % len(COLOURS)],
         "marker": _SHAPES[classifier % len(_SHAPES)],
         "linestyle": _DASHES[classifier % len(_DASHES)],
+        **({"linewidth": 2, "zorder": 3} if is_reference else {}),
         **changes,
     }
 

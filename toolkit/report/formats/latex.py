@@ -9,8 +9,8 @@ from dataclasses import replace
 from toolkit.report.document import Entry, Prose, Report, ReportTable, Row
 from toolkit.report.formats.latex_text import UNICODE_MACRO, escape, width
 
-COLUMN_WIDTH, PAGE_WIDTH, COLUMN_GAP = 250, 530, 5
-"""In points at 8 pt: the widest tables that one column and the whole page of a journal can take at 7 pt."""
+COLUMN_WIDTH, PAGE_WIDTH, COLUMN_GAP = 250, 580, 3
+"""In points at 8 pt: the widest tables that one column and the whole page of a journal can take at 7 pt in Times."""
 MOST_LINES = 48
 LONGEST_LINE, LONGEST_HEADING = 32, 10
 FLOATS_AT_ONCE = 12
@@ -52,7 +52,7 @@ _NEGATIVE = re.compile(r"(?<![^ \[}])-(?=\d)")
 
 
 def render_latex(report: Report) -> Iterator[tuple[str, str]]:
-    """A file for each named table, and tables.tex with them all."""
+    """A file for each named table or text, and tables.tex with them all."""
     floats = []
     for table in report.blocks:
         if isinstance(table, ReportTable) and table.name:
@@ -60,13 +60,13 @@ def render_latex(report: Report) -> Iterator[tuple[str, str]]:
             floats += parts
             usage = r"% \input this file in a document that loads booktabs and graphicx."
             yield f"tables/{table.name}.tex", _join([usage, UNICODE_MACRO, _MACROS, *_with_breaks(parts)])
-    comments = [
-        f"% {section.title}:\n% {escape(item)}"
-        for section in report.sections
-        for block in section.blocks
-        if isinstance(block, Prose) and block.for_paper
-        for item in block.items
-    ]
+    comments = []
+    for section in report.sections:
+        for block in section.blocks:
+            if isinstance(block, Prose) and block.name:
+                paragraphs = list(map(escape, block.items))
+                comments.append("\n% ".join([f"% {section.title}:", *paragraphs]))
+                yield f"tables/{block.name}.tex", _join([UNICODE_MACRO, *paragraphs])
     yield (
         "tables.tex",
         _join([_START, UNICODE_MACRO, _MACROS, *_with_breaks(floats), *comments, r"\toolkitend"]),

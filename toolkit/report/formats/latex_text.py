@@ -8,7 +8,7 @@ import re
 import unicodedata
 from functools import cache
 
-from toolkit.report.wording import printable
+from toolkit.report.wording import SUPERSCRIPTS, printable
 
 # XeLaTeX and LuaLaTeX can set any character that the document's font has. pdflatex stops at one it lacks.
 UNICODE_MACRO = r"""\ifdefined\Umathchar
@@ -41,7 +41,7 @@ _SYMBOLS = {
     "\N{MULTIPLICATION SIGN}": r"$\times$",
     "\N{MICRO SIGN}": r"$\mu$",
     "\N{NO-BREAK SPACE}": "~",
-    "²": "$^2$",
+    **{chr(raised): f"$^{chr(plain)}$" for plain, raised in SUPERSCRIPTS.items()},
     **{
         char: rf"\{name}{{}}"
         for char, name in zip("ßæÆœŒøØłŁ", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L"], strict=True)

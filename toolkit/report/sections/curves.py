@@ -65,7 +65,13 @@ def _curve(
         f"curve-{metric.name}{name_end}",
         f"{wording.metric_heading(metric)} {where}",
         partial(
-            draw_curve, scores=scores, levels=levels, names=study.classifiers, metric=metric, label=axis.label
+            draw_curve,
+            scores=scores,
+            levels=levels,
+            names=study.classifiers,
+            metric=metric,
+            label=axis.label,
+            reference=study.significance.reference,
         ),
         metric=wording.metric_name(metric),
     )
@@ -119,7 +125,14 @@ def _roc_or_pr_figure(
         f"{kind}-{data.name}{suffix(study, task.task.partition)}",
         f"{title} curves on {wording.task_name(study, task.task)}{_how_combined(task)}. "
         f"Positive class: {data.classes[positive_class(data)]}.",
-        partial(draw_roc_or_pr, curve_of=curve_of, names=study.classifiers, labels=labels, chance=chance),
+        partial(
+            draw_roc_or_pr,
+            curve_of=curve_of,
+            names=study.classifiers,
+            labels=labels,
+            chance=chance,
+            reference=study.significance.reference,
+        ),
         partition=wording.partition_name(study, task.task.partition),
     )
 

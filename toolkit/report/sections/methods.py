@@ -1,4 +1,4 @@
-"""A paragraph for a paper's methods section, from which the study could be repeated."""
+"""The text of a paper's methods section, from which the study could be repeated."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,32 +11,41 @@ from toolkit.report.sections import marks, rank_wording
 from toolkit.report.sections.parameters import describe_values
 from toolkit.report.sections.scope import by_cause_of_pooling, name_results
 from toolkit.report.sections.times import threads_clause
-from toolkit.report.wording import parameter_value
 from toolkit.study import Contestant, Study, Task
 
 _MOST_GRIDS = 3
+_SPELLINGS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "imblearn": "imbalanced-learn"}
 
 
 def build(analysis: Analysis) -> Iterator[Block]:
-    yield Prose([methods_paragraph(analysis)], for_paper=True)
-
-
-def methods_paragraph(analysis: Analysis) -> str:
+    """A paragraph each for the data, the classifiers and the analysis."""
     study = analysis.study
     metrics = _list_all(wording.metric_name(metric) for metric in study.metrics)
-    datasets = _list_all(dataset.name for dataset in study.datasets)
-    software = _list_all(f"{name} {version}" for name, version in study.versions.items())
+    # The table of datasets names those of a larger study.
+    is_large = len(study.datasets) > wording.LISTED
+    datasets = (
+        f"{len(study.datasets)} datasets" if is_large else _list_all(data.name for data in study.datasets)
+    )
+    software = _list_all(
+        f"{_SPELLINGS.get(name, name)} {version}" for name, version in study.versions.items()
+    )
     waiting = "" if study.wall_clock else ", less any wait for a free core"
     unfinished = any(not task.ok.all() for task in analysis.tasks)
-    return wording.sentences(
+    data = wording.sentences(
         f"We evaluated {_list_all(study.classifiers)} on {datasets}, measuring {metrics}.",
+        # Leaving something out after the run changes the ranks and the corrected p-values, so a reader must know.
+        f"We also ran {_list_all(analysis.dropped)}, which these results and their tests leave out."
+        if analysis.dropped
+        else "",
         *_positive_classes(study),
         *_protocol(study),
         *_encoding(study),
         *_preprocessing(study),
-        *(_classifier(study, position) for position in range(len(study.classifiers))),
-        "All other parameters kept their defaults.",
-        *_tuning(study),
+    )
+    classifiers = wording.sentences(
+        _origins(study), *_settings(study), "All other parameters kept their defaults.", *_tuning(study)
+    )
+    statistics = wording.sentences(
         *_averaging(analysis),
         *_tests(analysis),
         *_ranks(analysis),
@@ -47,10 +56,11 @@ def methods_paragraph(analysis: Analysis) -> str:
         else "",
         f"We used {software}." if software else "",
     )
+    yield Prose([data, classifiers, statistics], name="methods")
 
 
 def _list_all(names: Iterable[str]) -> str:
-    """Each name once. Unlike a caveat, this paragraph leaves none out."""
+    """Each name once. Unlike a caveat, this text leaves none out."""
     distinct = list(dict.fromkeys(names))
     return wording.listing(distinct, len(distinct))
 
@@ -114,7 +124,9 @@ def _encoding(study: Study) -> Iterator[str]:
             users[entry.encoding].append(entry.name)
     if set(users) != {"raw"}:
         if imputed := _list_all(data.name for data in study.datasets if data.imputed):
-            yield f"Missing values in {imputed} were replaced by the training median, or by a category of their own."
+            has_categories = any(data.imputed and data.encoded for data in study.datasets)
+            other = ", or by a category of their own" if has_categories else ""
+            yield f"Missing values in {imputed} were replaced by the training median{other}."
         if encoded := _list_all(data.name for data in study.datasets if data.encoded):
             numbered = f", or numbered for {_list_all(users['codes'])}" if "codes" in users else ""
             yield f"Categories in {encoded} were one-hot encoded{numbered}."
@@ -139,32 +151,53 @@ def _preprocessing(study: Study) -> Iterator[str]:
         yield f"The sparse features of {sparse} were not shifted when they were scaled."
 
 
-def _classifier(study: Study, position: int) -> str:
-    """What one classifier is, with its fixed parameters and its grid."""
-    entries = [task.contestants[position] for task in study.tasks]
-    settings = [{**entry.defaults, **entry.params} for entry in entries]
-    shared = {
-        key: value for key, value in settings[0].items() if all(own.get(key) == value for own in settings)
-    }
-    text = f"{entries[0].name} is {entries[0].estimator}"
-    if shared:
-        text += f" with {_assignments(shared)}"
-    variants: dict[str, list[str]] = defaultdict(list)
-    for task, entry, own in zip(study.tasks, entries, settings, strict=True):
-        fixed = _assignments({key: value for key, value in own.items() if key not in shared})
-        variants[_how_tuned(entry) + (f" with {fixed}" if fixed else "")].append(
-            wording.task_name(study, task)
-        )
+def _origins(study: Study) -> str:
+    """The class behind each name, by the module or file that it comes from."""
+    classes: dict[str, list[str]] = defaultdict(list)
+    for entry in study.tasks[0].contestants:
+        module, _, name = entry.estimator.rpartition(":")
+        # An object from a Python session is described whole, and has no module.
+        if not name.isidentifier() or not module:
+            module, name = "Python", entry.estimator
+        source = "classifier-bench" if module == "toolkit_classifiers" else module
+        classes[source].append(name if name.lower() == entry.name.lower() else f"{name} (as {entry.name})")
+    listed = "; ".join(f"{_list_all(names)} from {source}" for source, names in classes.items())
+    return f"We took {listed}."
+
+
+def _settings(study: Study) -> Iterator[str]:
+    """The fixed parameters and the grids. Classifiers that have the same ones share a sentence."""
+    fixed: dict[str, list[str]] = defaultdict(list)
+    tuned: dict[str, list[str]] = defaultdict(list)
+    for position, name in enumerate(study.classifiers):
+        entries = [task.contestants[position] for task in study.tasks]
+        settings = [{**entry.defaults, **entry.params} for entry in entries]
+        shared = {
+            key: value for key, value in settings[0].items() if all(own.get(key) == value for own in settings)
+        }
+        if shared:
+            fixed[wording.assignments(shared)].append(name)
+        variants: dict[str, list[str]] = defaultdict(list)
+        for task, entry, own in zip(study.tasks, entries, settings, strict=True):
+            others = wording.assignments({key: value for key, value in own.items() if key not in shared})
+            variants[_how_tuned(entry) + (f" with {others}" if others else "")].append(
+                wording.task_name(study, task)
+            )
+        tuned[_join_variants(variants, entries)].append(name)
+    if fixed:
+        yield f"We set {'; '.join(f'{text} for {_list_all(names)}' for text, names in fixed.items())}."
+    for how, names in tuned.items():
+        yield f"{_list_all(names)} {'was' if len(names) == 1 else 'were'} {how}."
+
+
+def _join_variants(variants: dict[str, list[str]], entries: Sequence[Contestant]) -> str:
+    """How one classifier was tuned, given the tasks on which each description holds."""
     if len(variants) == 1:
-        return f"{text}, {next(iter(variants))}."
+        return next(iter(variants))
     if len(variants) > _MOST_GRIDS:
         names = _list_all(name for entry in entries for name in entry.grid)
-        return f"{text}, with values of {names or 'its parameters'} that depend on the data, as report.html lists."
-    return f"{text}, {'; '.join(f'{how} on {_list_all(tasks)}' for how, tasks in variants.items())}."
-
-
-def _assignments(params: dict[str, object]) -> str:
-    return ", ".join(f"{name} = {parameter_value(value)}" for name, value in params.items())
+        return f"given values of {names or 'the parameters'} that depend on the data, as report.html lists"
+    return "; ".join(f"{how} on {_list_all(tasks)}" for how, tasks in variants.items())
 
 
 def _how_tuned(entry: Contestant) -> str:
@@ -173,8 +206,8 @@ def _how_tuned(entry: Contestant) -> str:
         for grid in entry.grids
     )
     if entry.grids:
-        return f"tuned over {', or over '.join(grid or 'its defaults' for grid in grids)}"
-    return "and tunes itself within each training set" if entry.tunes_itself else "not tuned"
+        return f"tuned over {', or over '.join(grid or 'the defaults' for grid in grids)}"
+    return "tuned by a built-in search within each training set" if entry.tunes_itself else "not tuned"
 
 
 def _tuning(study: Study) -> Iterator[str]:
@@ -228,11 +261,12 @@ def _tests(analysis: Analysis) -> Iterator[str]:
 
 def _ranks(analysis: Analysis) -> Iterator[str]:
     if ranks := analysis.ranks:
-        apart = ", for each partition separately," if analysis.study.axis else ""
+        apart = ", at each level separately," if analysis.study.axis else ""
         methods = " or ".join(dict.fromkeys(map(rank_wording.method, ranks)))
         yield (
             f"Across datasets{apart} we ranked the mean scores and applied the Friedman and Iman-Davenport tests "
             f"(Demšar, 2006), and compared pairs by {methods}. We also give the sign test and the Bayesian "
-            f"signed-rank test (Benavoli et al., 2017) with a rope of {ranks[0].rope:g}."
+            f"signed-rank test (Benavoli et al., 2017) with scores within {ranks[0].rope:g} of each other "
+            "taken as practically equal."
         )
         yield from dict.fromkeys(map(rank_wording.omissions, ranks))

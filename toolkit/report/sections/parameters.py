@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
@@ -22,6 +23,7 @@ from toolkit.report.wording import parameter_value
 from toolkit.study import Contestant, MetricInfo, Study
 
 MOST_VALUES_SHOWN = 4
+MOST_SENSITIVITY_FIGURES = 6
 GRID_EDGE = "!"
 
 
@@ -36,8 +38,8 @@ def build(analysis: Analysis) -> Iterator[Block]:
         and not np.isnan(seen.scores).all()
         for task, entry in islice(tuned, MOST_DATASET_FIGURES)
     ):
-        figures = (_sensitivity_figure(analysis, task, entry) for task, entry in tuned)
-        yield from capped(figures, MOST_DATASET_FIGURES, "sensitivity plots")
+        figures = (each for task, entry in tuned for each in _sensitivity_figures(analysis, task, entry))
+        yield from capped(figures, MOST_SENSITIVITY_FIGURES, "sensitivity plots")
 
 
 def _usual_choices(study: Study, partition: Partition) -> ReportTable:
@@ -89,13 +91,20 @@ def choice_table(task: TaskResult) -> ReportTable:
 
 def describe_values(values: list[Any]) -> str:
     """One axis of a grid, in words from which it can be rebuilt."""
-    if len(values) > MOST_VALUES_SHOWN and all(type(value) in (int, float) for value in values):
-        span = f"values from {parameter_value(min(values))} to {parameter_value(max(values))}"
+    are_numbers = all(type(value) in (int, float) for value in values)
+    values = sorted(values) if are_numbers else values
+    powers = wording.as_powers_of_two(values)
+    texts = powers or list(map(parameter_value, values))
+    if are_numbers and len(values) > MOST_VALUES_SHOWN:
+        span = f"values from {texts[0]} to {texts[-1]}"
         if _is_even(values):
             return f"{len(values)} evenly spaced {span}"
-        if min(values) > 0 and _is_even([math.log(value) for value in values]):
-            return f"{len(values)} log-spaced {span}"
-    return f"{{{', '.join(map(parameter_value, values))}}}"
+        if values[0] > 0 and _is_even([math.log(value) for value in values]):
+            if powers:
+                texts = [*texts[:2], "...", texts[-1]]
+            else:
+                return f"{len(values)} log-spaced {span}"
+    return f"{{{', '.join(texts)}}}"
 
 
 def _is_even(values: list[float]) -> bool:
@@ -113,23 +122,30 @@ def _tuned_series(analysis: Analysis) -> Iterator[tuple[TaskResult, Contestant]]
                 yield task, entry
 
 
-def _sensitivity_figure(analysis: Analysis, result: TaskResult, entry: Contestant) -> ReportFigure:
+def _sensitivity_figures(analysis: Analysis, result: TaskResult, entry: Contestant) -> Iterator[ReportFigure]:
+    """The two parameters with the most values together, and then each parameter alone."""
     study, task = analysis.study, result.task
     title = marks.tuning_metric(study, entry)
     # The tuning metric need not be one of those reported, and is then shown as it is.
     known = (metric for metric in study.metrics if wording.metric_name(metric) == title)
     metric = next(known, MetricInfo(title, "", entry.tuning_higher_is_better, "labels"))
     rows = "Test" if study.tuning.select_on == "test" else "Validation"
-    others = (
-        "Any other parameter is held at its best value." if len(entry.grid) > 2 or entry.grids[1:] else ""
-    )
     read = partial(analysis.validation, (task.dataset, task.partition, entry.name))
-    return ReportFigure(
+    draw = partial(draw_sensitivity, read=read, metric=metric, rows=rows)
+    varied = [name for name, values in entry.grid.items() if len(values) > 1]
+    overall = ReportFigure(
         f"sensitivity-{entry.name}-{task.dataset}{suffix(study, task.partition)}",
-        wording.sentences(
-            f"{rows} {title} of {entry.name} on {wording.task_name(study, task)}, averaged over the splits.",
-            others,
-        ),
-        partial(draw_sensitivity, read=read, metric=metric, rows=rows),
+        f"{rows} {title} of {entry.name} on {wording.task_name(study, task)}, averaged over the splits.",
+        draw,
         partition=wording.partition_name(study, task.partition),
     )
+    held = "The other parameters are held at their best values, which are above the plot."
+    yield replace(overall, caption=f"{overall.caption} {held}") if varied[2:] else overall
+    for name in varied if varied[1:] else ():
+        yield replace(
+            overall,
+            name=f"{overall.name}-{name}",
+            caption=f"{overall.caption} {held}",
+            draw=partial(draw, parameter=name),
+            written=entry.name == study.significance.reference,
+        )

@@ -41,7 +41,9 @@ def method(rank: RankResult) -> str:
 
 def footer_note(rank: RankResult) -> str:
     tested = f"; ranks are marked by {method(rank)}" if rank.ranking.can_reject else ""
-    return wording.sentences(f"Win/tie/loss is against {rank.names[rank.anchor]}{tested}.", omissions(rank))
+    return wording.sentences(
+        f"Win/tie/loss is each rival's record against {rank.names[rank.anchor]}{tested}.", omissions(rank)
+    )
 
 
 def omissions(rank: RankResult) -> str:

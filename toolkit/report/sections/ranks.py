@@ -62,7 +62,8 @@ def rank_table(rank: RankResult, partition: str = "", name_end: str = "") -> Rep
         "" if ranking.can_reject else "The datasets are too few for any pair to be called different.",
         f"R+ sums the ranks of the row's wins. The sign test is not corrected. P: Bayesian signed-rank test, "
         f"rope = {rank.rope:g}. Friedman chi-square = {fixed(friedman.statistic or 0)}, {p_clause(friedman.p)}; "
-        f"Iman-Davenport F {f_value} {p_clause(f.p)}; Nemenyi critical difference {fixed(ranking.nemenyi_cd)}.",
+        f"Iman-Davenport F {f_value} {p_clause(f.p)}; Nemenyi critical difference {fixed(ranking.nemenyi_cd)}"
+        + ("." if ranking.posthoc == "nemenyi" else " (not used for the marks)."),
         rank_wording.omissions(rank),
     )
     tests = ("R+", "R-", "p", "Adj. p", "Sign p", "P(worse)", "P(rope)", "P(better)")

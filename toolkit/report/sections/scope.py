@@ -107,6 +107,6 @@ def capped(figures: Iterable[ReportFigure], most: int, kind: str) -> Iterator[Bl
         yield Prose(
             [
                 f"The first {most} of {written:,} {kind} are drawn. "
-                "In Python, toolkit.load(FOLDER).figures has them all."
+                f"For another, name it under `figures` in the config, or with `toolkit report --figure`."
             ]
         )
