@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from toolkit.analysis import frames
 from toolkit.analysis.model import Analysis, RankResult
-from toolkit.errors import suggest
 from toolkit.report.document import Block, Prominence, Prose, Report, ReportFigure, ReportSection, ReportTable
 from toolkit.report.sections import SCORE_SECTIONS, SECTIONS
 from toolkit.report.wording import count, listing, slug
@@ -101,10 +100,9 @@ def _with_figures(sections: list[ReportSection], patterns: Sequence[str]) -> lis
         )
 
     sections = [replace(each, blocks=list(map(marked, each.blocks))) for each in sections]
-    if lacking := [
-        f"No figure is named '{each}'. {suggest(each, names)}" for each in patterns if not matches[each]
-    ]:
-        sections.append(
-            ReportSection("Figures", [Prose(lacking, warning=True, prominence=Prominence.NOTICE)])
-        )
+    if lacking := [f"'{each}'" for each in patterns if not matches[each]]:
+        examples = {name.partition("-")[0]: name for name in reversed(names)}
+        message = f"No figure is named {listing(lacking, last='or')}. The names are like {listing(examples.values())}."
+        notice = Prose([message], warning=True, prominence=Prominence.NOTICE)
+        sections.append(ReportSection("Figures", [notice]))
     return sections

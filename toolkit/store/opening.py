@@ -1,13 +1,11 @@
 """Get a connection to a store of today's format, whatever state its file is in."""
 
-import atexit
 import functools
-import shutil
 import sqlite3
-import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from toolkit.code.scratch import scratch_folder
 from toolkit.errors import InputError
 from toolkit.store.connection import connect, copy_database, file_states, lacks_locks, waiting
 from toolkit.store.location import FILE_NAME
@@ -89,9 +87,7 @@ def _needs_recovery_or_locks(path: Path) -> bool:
 @functools.cache
 def _private_copy(path: Path, states: object) -> Path:
     """A temporary copy of the store, recovered and upgraded. It serves until the files' `states` change."""
-    folder = tempfile.mkdtemp(prefix="toolkit-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    copy = Path(folder, FILE_NAME)
+    copy = scratch_folder() / FILE_NAME
     copy_database(path, copy)
     with closing(connect(copy)) as connection:
         _bring_up_to_date(connection, path)

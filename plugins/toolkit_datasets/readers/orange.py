@@ -1,4 +1,7 @@
-"""Orange's tables, which give each column a type and a role: in two more header rows, or before its name."""
+"""Orange's tables, which give each column a type and a role: in two more header rows, or before its name.
+
+Orange's own reader comes only with its whole desktop application, so the header is read here.
+"""
 
 import re
 from dataclasses import dataclass, replace

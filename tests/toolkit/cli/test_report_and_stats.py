@@ -75,6 +75,11 @@ def test_a_read_only_folder_is_reported_on_the_terminal(folder, monkeypatch):
     assert not (folder / "report.html").exists()
 
 
+def test_figures_are_named_in_the_config_or_on_the_command_line(project):
+    project.run("datasets: [iris]\nclassifiers: [lda]\nprotocol: {folds: 2}\nfigures: this")
+    assert "No figure is named 'this' or 'that'" in command("report", project.out, "--figure", "that").stdout
+
+
 def test_out_cannot_replace_another_runs_report(folder, make_store, paper):
     with pytest.raises(InputError, match="holds a run"):
         command("report", folder, "--out", make_store())

@@ -55,6 +55,22 @@ def test_a_list_of_grids(project):
     assert_same_as(results, selection.GridSearchCV(SVC(), grids, cv=INNER))
 
 
+def test_more_parameters_join_a_grid_or_a_default_one(project):
+    results = project.run(
+        f"{START}tuning: {{folds: 3}}\n"
+        "classifiers: [{use: svm, grid: {C: [0.01, 10]}, also_tune: {gamma: {pow10: [-1, 0]}}}]"
+    )
+    assert_same_as(results, selection.GridSearchCV(SVC(), {"C": [0.01, 10], "gamma": [0.1, 1.0]}, cv=INNER))
+    results = project.run(f"{START}classifiers: [knn, {{use: knn, name: more, also_tune: {{p: [1, 2]}}}}]")
+    tried = {
+        name: list(map(json.loads, rows.params.unique()))
+        for name, rows in results.validation.groupby("classifier")
+    }
+    assert sorted(map(str, (sorted(point.items()) for point in tried["more"]))) == sorted(
+        str(sorted((point | {"p": p}).items())) for point in tried["knn"] for p in (1, 2)
+    )
+
+
 def test_random_search_with_a_classifiers_own_tuning(project):
     entry = f"{{use: svm, grid: {GRID}, tuning: {{search: random, trials: 7}}}}"
     results = project.run(f"{START}tuning: {{folds: 3}}\nclassifiers: [{entry}]")

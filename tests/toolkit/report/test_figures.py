@@ -98,6 +98,31 @@ def test_sensitivity_is_the_mean_validation_score(read):
     np.testing.assert_allclose(line.get_data(), [[0.1, 1, 10], [60, 72, 78]])
 
 
+def test_each_parameter_has_a_plot_that_says_where_the_others_are_held(read):
+    grid = {"C": [1, 2], "k": [3, 5]}
+    reading = read(reference="svm").with_contestants(svm={"grids": (grid,)})
+    seen = replace(
+        reading.analysis.validation(("wine", "all", "svm")),
+        candidates=[{"C": C, "k": k} for C in grid["C"] for k in grid["k"]],
+        scores=np.array([[0.1, 0.2, 0.4, 0.3]]),
+    )
+    report = type(reading)(replace(reading.analysis, validation=lambda series: seen)).report
+    axes = figures(report)["sensitivity-svm-wine-k"].axes[0]
+    np.testing.assert_allclose(axes.lines[0].get_data(), [[3, 5], [40, 30]])
+    assert axes.get_title() == "C = 2"
+
+
+def test_figures_past_the_cap_are_written_when_named(read):
+    def written(reading):
+        return {block.name for block in reading.report.blocks if getattr(block, "written", False)}
+
+    reading = read(datasets=["a", "b", "c", "d", "My Set 1", "My Set 2"])
+    asking = reading.with_study(figures=("roc-My Set*", "pr-my-set-2", "rock"))
+    assert written(asking) - written(reading) == {"roc-my-set-1", "roc-my-set-2", "pr-my-set-2"}
+    assert asking.prose("Figures").startswith("No figure is named 'rock'.")
+    assert not reading.prose("Figures")
+
+
 def test_a_third_parameter_is_held_at_its_best_value():
     candidates = [{"k": k, "a": a, "b": b} for k in "xy" for a in (3, 1, 2) for b in (1, 2, 3, 4)] + [
         {"a": 9}

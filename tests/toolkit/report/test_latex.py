@@ -37,7 +37,7 @@ def test_nine_classifiers_fit_one_table_in_each_class(journal_study, tmp_path):
     assert {"datasets", "gmean", "ranks-gmean", "time", "parameters"} <= {name[7:-4] for name in names}
     assert files["tables/gmean.tex"].count(r"\begin{table*}") == 1
     assert r"\label{tab:gmean}" in files["tables/gmean.tex"]
-    assert files["tables.tex"].count(r"\caption") == len(names)
+    assert files["tables.tex"].count(r"\caption") == len(names) - 1  # the methods have none
     # Without graphicx nothing can be scaled, so a table that fits is set at 7 pt or more.
     for kind in ("IEEEtran", "elsarticle"):
         assert "TOO WIDE" not in compile_latex(
@@ -49,6 +49,15 @@ def test_nine_classifiers_fit_one_table_in_each_class(journal_study, tmp_path):
         text = subprocess.check_output(["pdftotext", tmp_path / "main.pdf", "-"], text=True)
         assert all(entry.text in text for row in journal_study.tables["gmean"].rows for entry in row[1:])
     compile_latex(tmp_path, files, None)
+
+
+def test_nine_long_names_still_make_one_table(read, tmp_path):
+    names = ("NAW-TSVM", "LSTSVM", "TBSVM", "IFLSTSVM", "RELSTSVM", "LSPTSVM", "SVM-RBF", "SMOTE-kNN", "RF")
+    files = read(names, [f"ecoli-0-1-4-7_vs_2-3-5-{n}" for n in range(20)], reference="NAW-TSVM").files()
+    assert [files[f"tables/{name}.tex"].count(r"\caption") for name in ("accuracy", "time")] == [1, 1]
+    assert r"\begin{table}" in files["tables/datasets.tex"]
+    body = r"\input{tables/accuracy}\input{tables/time}\input{tables/datasets}"
+    assert "TOO WIDE" not in compile_latex(tmp_path, files, body, "IEEEtran", preamble=REPORT_WIDTH)
 
 
 def test_the_check_of_widths_can_fail(journal_study, tmp_path):

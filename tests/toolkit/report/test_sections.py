@@ -217,9 +217,10 @@ def test_the_methods_paragraph_has_what_is_needed_to_repeat_the_study(read):
     )
     methods = reading.with_study(versions={"lightgbm": "4.6"}).prose("Methods")
     for phrase in (
-        'svm is sklearn.svm:SVC with kernel = rbf, class_weight = {"1": 4}, tuned over C in {1, 2}, or over gamma',
-        "twin is module:Class with kernel = linear, not tuned.",
-        "auto is module:Class, and tunes itself",
+        "We took SVC (as svm) from sklearn.svm; Class (as twin) and Class (as auto) from module.",
+        'We set kernel = rbf, class_weight = {"1": 4} for svm; kernel = linear for twin.',
+        "svm was tuned over C in {1, 2}, or over gamma in {3, 4}. twin was not tuned.",
+        "auto was tuned by a built-in search",
         "by a spiral search for the best F1 in an inner 5-fold cross-validation",
         "whiten(3), then l2 for svm; minmax for twin and auto",
         "Scores come from 5-fold cross-validation.",
@@ -231,6 +232,14 @@ def test_the_methods_paragraph_has_what_is_needed_to_repeat_the_study(read):
     assert "Friedman" not in methods
     assert "less any wait" in methods
     assert "less any wait" not in reading.with_study(wall_clock=True).prose("Methods")
+
+
+def test_the_methods_file_gives_a_shared_grid_once_and_owns_up_to_what_was_dropped(read):
+    grids = {"grids": ({"C": [2.0**-10, 2.0**-8, 1.0]},)}
+    reading = read(("a", "b")).with_contestants(a=grids, b=grids)
+    text = type(reading)(replace(reading.analysis, dropped=("c",))).files()["tables/methods.tex"]
+    assert r"a and b were tuned over C in \{2$^{-10}$, 2$^{-8}$, 2$^0$\}." in text
+    assert "The study also included c" in text
 
 
 def test_the_methods_say_where_datasets_were_treated_differently(read):
@@ -260,6 +269,9 @@ def test_selecting_on_test_rows_is_owned_up_to(read):
     [
         ([0.001, 0.01, 0.1, 1, 10], "5 log-spaced values from 0.001 to 10"),
         ([0.5, 0.4, 0.3, 0.2, 0.1], "5 evenly spaced values from 0.1 to 0.5"),
+        ([2.0**power for power in range(4, -9, -3)], "{2⁻⁸, 2⁻⁵, ..., 2⁴}"),
+        ([2.0**power for power in (-8, -7, 0, 1, 10)], "{2⁻⁸, 2⁻⁷, 2⁰, 2¹, 2¹⁰}"),
+        ([4, 0.25, 1], "{0.25, 1, 4}"),
         ([0, 1, 2, 5, None], "{0, 1, 2, 5, None}"),
     ],
 )

@@ -56,11 +56,14 @@ _ACCENTS = dict(
 )
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (?!OMICRON)([A-Z]+)")
 _GREEK_CAPITALS = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"}
+_EXPONENT = re.compile(r"(\$\^[-\d]\$){2,}")
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
 def escape(text: str) -> str:
-    return _LIGATURE.sub(r"\1{}", "".join(map(_character, unicodedata.normalize("NFC", printable(text)))))
+    plain = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
+    joined = _EXPONENT.sub(lambda run: f"$^{{{re.sub('[$^]', '', run[0])}}}$", plain)
+    return _LIGATURE.sub(r"\1{}", joined)
 
 
 def width(text: str) -> float:

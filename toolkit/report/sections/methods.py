@@ -34,7 +34,7 @@ def build(analysis: Analysis) -> Iterator[Block]:
     data = wording.sentences(
         f"We evaluated {_list_all(study.classifiers)} on {datasets}, measuring {metrics}.",
         # Leaving something out after the run changes the ranks and the corrected p-values, so a reader must know.
-        f"We also ran {_list_all(analysis.dropped)}, which these results and their tests leave out."
+        f"The study also included {_list_all(analysis.dropped)}, which these results and their tests leave out."
         if analysis.dropped
         else "",
         *_positive_classes(study),
