@@ -13,7 +13,7 @@ import warnings
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ..jit import jit
+from ..jit import dot, jit
 
 # The result is the exact solution for margins that differ from 1 by at most this much.
 TOLERANCE = 1e-10
@@ -72,7 +72,7 @@ def _paths(
         V = rows[start : ends[problem]]
         n_rows, trace, mass = len(V), 0.0, 0.0
         for i in range(n_rows):
-            trace += _dot(V[i], V[i])
+            trace += dot(V[i], V[i])
             mass += weights[start + i]
         if trace == 0:
             continue
@@ -117,9 +117,9 @@ def _sweep(
         _add_row(u, multipliers[i], V, i)
     for _ in range(sweeps):
         for i in range(len(V)):
-            square, value = _dot(V[i], V[i]), high[i]
+            square, value = dot(V[i], V[i]), high[i]
             if square:
-                value = min(max(multipliers[i] + (1.0 - _dot(V[i], u)) / square, low[i]), high[i])
+                value = min(max(multipliers[i] + (1.0 - dot(V[i], u)) / square, low[i]), high[i])
             if value != multipliers[i]:
                 _add_row(u, value - multipliers[i], V, i)
                 multipliers[i] = value
@@ -158,7 +158,7 @@ def _minimise(
             gradient[j] = u[j] - pull[j]
         direction = _newton_direction(V, gram, free[:n_free], sigma, gradient)
         rates = np.dot(V, direction)
-        slope, curvature = _dot(gradient, direction), _dot(direction, direction)
+        slope, curvature = dot(gradient, direction), dot(direction, direction)
         length, exact = _line_search(multipliers, slack, clipped, rates, low, high, sigma, slope, curvature)
         for j in range(width):
             u[j] += length * direction[j]
@@ -210,7 +210,7 @@ def _newton_direction(
         inner = np.dot(block, block.T)
     along = np.empty(count)
     for i in range(count):
-        along[i] = _dot(V[free[i]], gradient)
+        along[i] = dot(V[free[i]], gradient)
     _solve_shifted(inner, 1.0 / sigma, along)
     for i in range(count):
         _add_row(direction, along[i], V, free[i])
@@ -263,7 +263,7 @@ def _solve_shifted(matrix: np.ndarray, shift: float, vector: np.ndarray) -> np.n
     matrix = np.ascontiguousarray(np.linalg.cholesky(matrix))
     # numba offers no triangular solve.
     for i in range(size):
-        vector[i] = (vector[i] - _dot(matrix[i, :i], vector[:i])) / matrix[i, i]
+        vector[i] = (vector[i] - dot(matrix[i, :i], vector[:i])) / matrix[i, i]
     for i in range(size - 1, -1, -1):
         vector[i] /= matrix[i, i]
         _add_row(vector[:i], -vector[i], matrix, i)
@@ -283,11 +283,3 @@ def _take(V: np.ndarray, index: np.ndarray) -> np.ndarray:
 def _add_row(total: np.ndarray, weight: float, matrix: np.ndarray, row: int) -> None:
     for j in range(len(total)):
         total[j] += weight * matrix[row, j]
-
-
-@jit(fastmath=True)
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(left)):
-        total += left[j] * right[j]
-    return total
