@@ -331,9 +331,9 @@ def test_a_large_arff_file_is_refused_by_its_first_rows(tmp_path, monkeypatch, n
     header = "@relation r\n" + "".join(f"@attribute a{at} numeric\n" for at in range(100)) + "@data\n"
     with (tmp_path / name).open("w") as file:
         file.write(header + ("1," * 99 + "1\n") * 6000)
-        file.truncate(2**27)
+        file.truncate(2**30)
     monkeypatch.setattr("toolkit.data.limits.MAX_DENSE_CELLS", 10**7)
-    with pytest.raises(InputError, match=r"By its first rows, .* 6\d\d,\d{3} x 100"):
+    with pytest.raises(InputError, match=r"By its first rows, .* 5,\d{3},\d{3} x 100"):
         load_dataset(tmp_path / name)
 
 

@@ -19,7 +19,7 @@ from toolkit_datasets.readers.arff_syntax import (
     weka_cells,
     weka_sparse_cells,
 )
-from toolkit_datasets.readers.content import HEAD_BYTES, lines_of, read_head, read_utf8
+from toolkit_datasets.readers.content import heads_in_huge_file, lines_of, read_head, read_utf8
 
 Lines = Iterator[tuple[int, str]]
 Row = TypeVar("Row")
@@ -32,9 +32,8 @@ def read_arff(path: Path, encoding: str | None = None) -> Table:
 
 def refuse_many_rows(path: Path) -> None:
     """Estimate a large, dense file's rows from its start, so that one past the limit is never read."""
-    scale = path.stat().st_size / HEAD_BYTES
     header, _, body = read_head(path).lower().partition(b"@data")
-    if scale > 100 and b"{" not in body:
+    if (scale := heads_in_huge_file(path)) and b"{" not in body:
         n_rows = sum(line.strip()[:1] not in (b"", b"%") for line in body.splitlines())
         width = len(re.findall(rb"(?m)^\s*@attribute", header))
         refuse_dense(round(n_rows * scale), width, "By its first rows, the table")

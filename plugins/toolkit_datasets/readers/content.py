@@ -19,6 +19,7 @@ ALWAYS_UNPACKED_BYTES = 256 * 2**20
 MAX_EXPANSION = 200
 HEAD_BYTES = 2**20
 
+_HUGE_BYTES = 10**9
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CHUNK_BYTES = 2**16
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -65,6 +66,12 @@ def read_head(path: Path) -> bytes:
     with path.open("rb") as file:
         head = b"" if path.suffix.lower() in _OPENERS else file.read(HEAD_BYTES)
     return head.translate(None, bytes([0, *range(128, 256)]))
+
+
+def heads_in_huge_file(path: Path) -> float:
+    """How many times as long as its head the file is, or 0 if it is too short to hold a table past the limit."""
+    size = path.stat().st_size
+    return size / HEAD_BYTES if size > _HUGE_BYTES else 0.0
 
 
 def _open_zip(path: Path) -> IO[bytes]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from toolkit import LABEL_NAMES, InputError, Table, refuse_dense
 from toolkit_datasets.readers.cells import parse_rows
-from toolkit_datasets.readers.content import HEAD_BYTES, lines_of, read_head, read_utf8
+from toolkit_datasets.readers.content import heads_in_huge_file, lines_of, read_head, read_utf8
 from toolkit_datasets.readers.dialect import (
     SEPARATOR_NAMES,
     WHITESPACE,
@@ -53,8 +53,7 @@ def read_delimited(
 
 def refuse_many_cells(path: Path) -> None:
     """Estimate a large file's cells from its start, so that one past the limit is never read."""
-    scale = path.stat().st_size / HEAD_BYTES
-    if scale > 100 and (head := read_head(path)):
+    if (scale := heads_in_huge_file(path)) and (head := read_head(path)):
         dialect = sniff_dialect(_first_lines(head, 0), None)
         text = squeeze_whitespace(head) if dialect.sep == WHITESPACE else head
         widths = [len(cells) for _, cells in dialect.records(text)] or [1]
