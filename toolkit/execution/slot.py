@@ -14,7 +14,7 @@ from multiprocessing.connection import wait
 from typing import TYPE_CHECKING, Any
 
 import psutil
-from loky.backend import get_context
+from loky.backend.context import LokyContext
 
 from toolkit.execution.worker import CAN_FORK, EXIT_SECONDS, serve
 
@@ -81,7 +81,8 @@ class Slot:
         self._recipe_keys: set[str] = set()
         self._n_renewals = 0
         """Asked for, and not yet confirmed."""
-        self._is_busy = self._is_spent = self._is_paused = self._has_started = False
+        self._unsent: list[tuple[str, Any]] = []
+        self._is_listening = self._is_busy = self._is_spent = self._is_paused = self._has_started = False
         self._seconds = self._clock_set_at = self._measured_at = 0.0
 
     @property
@@ -93,7 +94,8 @@ class Slot:
         if self._process is not None:
             return
         # loky's processes, unlike the standard library's, do not run the user's script again.
-        context = get_context("loky")
+        # Asking for the context by name would give joblib's copy, which starts a helper process of its own.
+        context = LokyContext()
         self.connection, orders = context.Pipe()
         lifeline, self._lifeline = context.Pipe(duplex=False)
         self._crash_log, crash_log = context.Pipe(duplex=False)
@@ -102,6 +104,7 @@ class Slot:
         with _ctrl_c_held():
             process.start()
             self._process, self.surroundings = process, surroundings()
+            self._is_listening, self._unsent = False, []
             self._forget_process()
         for end in (orders, lifeline, crash_log):
             end.close()
@@ -156,6 +159,9 @@ class Slot:
                 self.share = message
             elif message == "renewed":
                 self._n_renewals -= 1
+            elif message == "listening":
+                self._is_listening = True
+                self._deliver()
             else:
                 self._set_clock(message)
         elif self.connection.poll():
@@ -233,16 +239,22 @@ class Slot:
         self.start()
 
     def _send(self, messages: list[tuple[str, Any]]) -> None:
-        self._is_busy = True
-        # If the worker has just died, `collect` will say how.
-        with contextlib.suppress(ConnectionError):
-            for message in messages:
-                self.connection.send(message)
+        self._is_busy, self._unsent = True, messages
+        # A large message would block until a new worker has done its imports, and keep the others waiting.
+        if self._is_listening:
+            self._deliver()
         # In these cases the worker says when the cell's own time starts.
         self._is_paused = self.timeout is not None or len(messages) > 1
         self._has_started = not self._is_paused
         self._clock_set_at = self._measured_at = time.monotonic()
         self._seconds, self.share, self.peak_bytes = 0.0, 0.0, 0
+
+    def _deliver(self) -> None:
+        messages, self._unsent = self._unsent, []
+        # If the worker has just died, `collect` will say how.
+        with contextlib.suppress(ConnectionError):
+            for message in messages:
+                self.connection.send(message)
 
     def _set_clock(self, change: str) -> None:
         self._seconds = 0.0 if change == "restart" else self.seconds

@@ -35,6 +35,10 @@ def serve(orders: Connection, lifeline: Connection, crash_log: Connection, has_t
     # Collecting the libraries' objects would slow the imports, and later fall within some cell's timing.
     gc.freeze()
     gc.enable()
+    try:
+        orders.send("listening")
+    except ConnectionError:
+        return
     is_renewing = mmap.mmap(-1, 1)
     if CAN_FORK:
         _fork_until_closed(orders, is_renewing)

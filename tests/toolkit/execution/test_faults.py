@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sqlite3
+import threading
 
 import psutil
 
@@ -171,3 +172,20 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting():
         while not (outcome := slot.collect(ready([slot])[0])):
             pass
     assert (outcome.status, outcome.message) == ("ok", "")
+
+
+def test_a_worker_that_is_still_starting_does_not_hold_up_the_run():
+    with contextlib.closing(Slot(timeout=None)) as slot:
+        slot.start()
+        worker = psutil.Process(slot._process.pid)
+        worker.suspend()
+        rescue = threading.Timer(10, worker.resume)
+        rescue.start()
+        # This is far more than the connection can hold until it is read.
+        slot.submit_check([bytes(10**7)])
+        assert not rescue.finished.is_set()
+        rescue.cancel()
+        worker.resume()
+        while not (outcome := slot.collect(ready([slot])[0])):
+            pass
+    assert outcome.message.startswith("AttributeError: 'bytes' object")
