@@ -46,12 +46,15 @@ class Pass:
         title = "Best grid points" if self._choices else "Run"
         with Progress(title, self._n_cells, self._n_cells - self.n_missing, self._forecast) as progress:
             ended = executor.run(self._missing_blocks(isolate), progress.watch) if self.n_missing else ()
-            for cell, outcome, machine in ended:
+            for n_ended, (cell, outcome, machine) in enumerate(ended, 1):
                 progress.count(cell, outcome)
                 yield Sample(self._handed_out[cell.key], cell, outcome), machine
                 # The store vouches for any other cell from now on.
                 if outcome.status == "ok" and not outcome.files_read and not isolate:
                     del self._handed_out[cell.key]
+                if n_ended == self.n_missing - 1:
+                    # A core is free while the last cell runs, and the report will need matplotlib.
+                    import toolkit.report.files  # noqa: F401
 
     def _own_cells(self, block: Block) -> dict[Place, Cell]:
         """The block's cells that belong to this pass. One that two classifiers share comes once."""

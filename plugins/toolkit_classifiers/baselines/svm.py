@@ -137,12 +137,14 @@ def _answers(
     if True not in groups:
         return
     train, labels = check_X_y(X, y, dtype=np.float64, order="C")
+    # `SVC` would seed a new generator for each fit, though only probabilities would draw from it.
+    unused = np.random.RandomState(0)
     for kernel, group in _shared_kernels(
         groups[True], train, check_array(X_test, dtype=np.float64, order="C")
     ):
         for position, model in group:
             solver = copy.copy(model)
-            solver.kernel, solver.gamma = "precomputed", 0.0
+            solver.kernel, solver.gamma, solver.random_state = "precomputed", 0.0, unused
             # The parameters and the rows were checked once for the whole grid.
             with config_context(skip_parameter_validation=True, assume_finite=True):
                 answer = method(SVC.fit(solver, kernel[:n_train], labels), kernel[n_train:])
