@@ -1,6 +1,7 @@
 """A classifier's mean score on bootstrap resamples of the test rows, or of their groups."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -44,7 +45,7 @@ def _takes_counts(scorer: Scorer) -> bool:
 
 
 def _draw(n_units: int, seed: int) -> Iterator[np.ndarray]:
-    """Batches with a row for each unit and a column for each resample: how often the unit was drawn."""
+    """Batches with a row for each resample and a column for each unit: how often the unit was drawn."""
     size = max(_BATCH_ENTRIES // n_units, 1)
     for start in range(0, RESAMPLES, size):
         yield _draw_batch(n_units, min(size, RESAMPLES - start), seed, start)
@@ -53,8 +54,9 @@ def _draw(n_units: int, seed: int) -> Iterator[np.ndarray]:
 @lru_cache(maxsize=1)
 def _draw_batch(n_units: int, size: int, seed: int, start: int) -> np.ndarray:
     drawn = np.random.default_rng([seed, start]).integers(n_units, size=(size, n_units))
-    times = np.bincount((drawn * size + np.arange(size)[:, None]).ravel(), minlength=n_units * size)
-    return times.reshape(n_units, size).astype(float)
+    for resample in drawn:
+        resample[:] = np.bincount(resample, minlength=n_units)
+    return drawn
 
 
 def _n_classes(scorer: Scorer, part: Prediction) -> int:
@@ -66,8 +68,8 @@ def _score_counts(scorer: Scorer, part: Prediction, units: np.ndarray, times: np
     size, ones = _n_classes(scorer, part), np.ones(len(units))
     counters = np.concatenate([part.y_true, size + part.y_true, 2 * size + part.y_pred])
     added = np.concatenate([part.y_true == part.y_pred, ones, ones])
-    tally = sparse.coo_array((added, (counters, np.tile(units, 3))), shape=(3 * size, len(times)))
-    right, actual, given = (counts.T for counts in np.split(tally @ times, 3))
+    tally = sparse.coo_array((added, (counters, np.tile(units, 3))), shape=(3 * size, times.shape[1]))
+    right, actual, given = (counts.T for counts in np.split(tally @ times.T, 3))
     with np.errstate(invalid="ignore", divide="ignore"):
         if scorer.metric.counts_answers:
             share = right.sum(axis=1) / actual.sum(axis=1)
@@ -79,9 +81,10 @@ def _score_counts(scorer: Scorer, part: Prediction, units: np.ndarray, times: np
 
 def _score_rows(scorer: Scorer, part: Prediction, units: np.ndarray, times: np.ndarray) -> np.ndarray:
     size, positions = _n_classes(scorer, part), np.arange(len(units))
-    values = np.full(times.shape[1], np.nan)
-    for resample, copies in enumerate(times.T):
-        drawn = part.take(np.repeat(positions, copies[units].astype(int)))
+    values = np.full(len(times), np.nan)
+    part = replace(part, rows=None, groups=None)  # no metric sees them, so they need not be copied
+    for resample, copies in enumerate(times):
+        drawn = part.take(np.repeat(positions, copies.take(units)))
         if is_meaningful(scorer, np.bincount(drawn.y_true, minlength=size)):
             values[resample] = attempt(scorer, drawn)[0]
     return values

@@ -39,16 +39,15 @@ def report(
     out: Annotated[Path | None, typer.Option(help="Where to write the report. Default: FOLDER.")] = None,
 ) -> None:
     """Report again from the stored predictions, also those of an unfinished run."""
-    from toolkit.analysis.analyse import analyse
     from toolkit.analysis.request import Request
-    from toolkit.running.publishing import publish_analysis
+    from toolkit.running.publishing import analyse_aloud, publish_analysis
     from toolkit.store.database import open_store
 
     if out is not None and out.resolve() != folder.resolve():
         check_report_folder(out)
     request = Request(tuple(metric or ()), reference, test, tuple(drop or ()), tuple(figure or ()))
     with open_store(folder) as store:
-        analysis = analyse(store, request=request)
+        analysis = analyse_aloud(store, request=request)
     target = out or (folder if os.access(folder, os.W_OK) else None)
     published = publish_analysis(analysis, target)
     if target is None:

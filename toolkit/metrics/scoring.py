@@ -46,10 +46,11 @@ class Prediction:
             return self.probabilities
         return self.decisions
 
-    def take(self, positions: np.ndarray) -> "Prediction":
-        return replace(
-            self, **{name: array[positions] for name, array in vars(self).items() if array is not None}
-        )
+    def take(self, chosen: np.ndarray) -> "Prediction":
+        """Some rows, by their positions or by a mask."""
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        return replace(self, **{name: array.take(positions, axis=0) for name, array in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import html
 import sys
+import threading
 import time
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from toolkit.evaluation.cell import Cell, Outcome
     from toolkit.execution.executor import Activity
@@ -22,6 +24,17 @@ LONG_CELL_SECONDS = 3.0
 
 def announce(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def announce_if_slow(message: str) -> Iterator[None]:
+    """Say what is going on, but only once the block has taken long enough for the user to wonder."""
+    timer = threading.Timer(FIRST_LINE_SECONDS, announce, [message])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 class Progress:

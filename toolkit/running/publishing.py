@@ -10,9 +10,10 @@ from toolkit.analysis import frames
 from toolkit.analysis.analyse import analyse
 from toolkit.analysis.metric_sources import Scorers
 from toolkit.analysis.model import Analysis
+from toolkit.analysis.request import Request
 from toolkit.code.environment import CORE, digest, digest_files
 from toolkit.results import Results
-from toolkit.running.progress import announce
+from toolkit.running.progress import announce, announce_if_slow
 from toolkit.store.database import Store
 from toolkit.store.report_files import report_is_current, write_report
 
@@ -27,7 +28,14 @@ class Published:
 
 def publish(store: Store, scorers: Scorers | None = None) -> Published:
     """Write the report of a store into its folder. A run passes the scorers of its plan."""
-    return publish_analysis(analyse(store, scorers), store.folder)
+    return publish_analysis(analyse_aloud(store, scorers), store.folder)
+
+
+def analyse_aloud(store: Store, scorers: Scorers | None = None, request: Request | None = None) -> Analysis:
+    with announce_if_slow(
+        "Computing the scores and tests. This is slow for large test sets, but is done only once."
+    ):
+        return analyse(store, scorers, request)
 
 
 def publish_analysis(analysis: Analysis, folder: Path | None) -> Published:

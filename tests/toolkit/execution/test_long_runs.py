@@ -1,6 +1,7 @@
 """Memory limits, progress and the estimate of the time left."""
 
 import sys
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -118,3 +119,17 @@ def test_a_notebook_gets_one_output_that_is_updated(project, monkeypatch, capsys
     assert '<progress value="0.500"></progress> &lt;Run&gt;' in shown[0]["text/html"]
     assert "<progress" not in shown[-1]["text/html"]
     assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("patience", "said"), [(0, "Still working.\n"), (60, "")])
+def test_only_a_slow_step_is_announced(monkeypatch, capsys, patience, said):
+    monkeypatch.setattr(progress, "FIRST_LINE_SECONDS", patience)
+    before = set(threading.enumerate())
+    with progress.announce_if_slow("Still working."):
+        timers = set(threading.enumerate()) - before
+        for timer in timers:
+            timer.join(5 if said else 0)
+    for timer in timers:
+        timer.join(5)
+    assert not any(timer.is_alive() for timer in timers)
+    assert capsys.readouterr().err == said
