@@ -122,8 +122,11 @@ def test_start_up(versus, argument):
 
 
 def test_first_run(versus, tmp_path, monkeypatch):
-    """The README's example with nothing compiled may take 1.8 times as long as with numba's cache filled."""
-    config = Path(shutil.copy(Path(__file__).parent.parent / "benchmark.yaml", tmp_path))
+    """A run with nothing compiled may take 1.8 times as long as with numba's cache filled."""
+    # The README's example would not do, since none of its classifiers compiles anything.
+    classifiers = ["nn", "svm", "src", "crc", "tptssr", "atpcrc", "lsptsvm", "lstsvm", "twsvm"]
+    config = tmp_path / "study.yaml"
+    config.write_text(json.dumps({"datasets": ["iris", "wine", "breast_cancer"], "classifiers": classifiers}))
     for name in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "cache"))
 
@@ -134,7 +137,7 @@ def test_first_run(versus, tmp_path, monkeypatch):
         return run_anew(config, jobs=2)
 
     first, warm = versus(
-        "the README's example, with nothing compiled",
+        "nine tuned classifiers on three small tables, with nothing compiled",
         cold,
         lambda: run_anew(config, jobs=2),
         peer_name="a warm run",
