@@ -66,7 +66,11 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.sparse_output = sparse_output
         self.numeric_step = numeric_step
 
-    def fit(self, rows: Coded, y: Any = None, *, expect_gaps: bool = True) -> Self:
+    def fit(self, rows: Coded, y: Any = None) -> Self:
+        self.fit_transform(rows)
+        return self
+
+    def fit_transform(self, rows: Coded, y: Any = None, *, expect_gaps: bool = True) -> Any:
         """`expect_gaps=False` saves finding the medians, where no later row will need them."""
         X = rows.X
         self.is_sparse_ = sparse.issparse(X) or self.sparse_output or bool(self.text)
@@ -83,15 +87,22 @@ class Encoder(TransformerMixin, BaseEstimator):
                 self.imputer_ = SimpleImputer(strategy="median", keep_empty_features=True).fit(numeric)
             if self.numeric_step is not None:
                 self.scaler_ = clone(self.numeric_step).fit(self._filled(numeric))
-        self.vectorizers_ = [_tf_idf().fit(cells) for cells in rows.texts]
-        return self
+        self.vectorizers_ = [_tf_idf() for _ in rows.texts]
+        # Splitting text into words is the slow part, and this way it is done once.
+        pairs = zip(self.vectorizers_, rows.texts, strict=True)
+        return self._beside(X, [each.fit_transform(cells).sorted_indices() for each, cells in pairs])
 
     def transform(self, rows: Coded) -> Any:
-        numeric = self._filled(self._numeric(rows.X))
+        pairs = zip(self.vectorizers_, rows.texts, strict=True)
+        return self._beside(rows.X, [each.transform(cells) for each, cells in pairs])
+
+    def _beside(self, X: Any, words: list[Any]) -> Any:
+        """The numeric and categorical columns of X, encoded, and then the features of its text columns."""
+        numeric = self._filled(self._numeric(X))
         blocks = [numeric if self.scaler_ is None else self.scaler_.transform(numeric)]
         if self.one_hot_ is not None:
-            blocks.append(self.one_hot_.transform(self._codes(rows.X)))
-        blocks += [each.transform(cells) for each, cells in zip(self.vectorizers_, rows.texts, strict=True)]
+            blocks.append(self.one_hot_.transform(self._codes(X)))
+        blocks += words
         if len(blocks) == 1:
             return blocks[0]
         return (

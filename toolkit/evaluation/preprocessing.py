@@ -48,8 +48,8 @@ def preprocess(dataset: Dataset, split: Split, preprocessing: Preprocessing, loa
             dataset.categorical, dataset.text, one_hot, is_wide, steps.pop() if is_wide and steps else None
         )
         rows, test = Coded.of(dataset, split.train), Coded.of(dataset, split.test)
-        encoder.fit(rows, expect_gaps=not len(split.test) or has_gaps(rows.X) or has_gaps(test.X))
-        train = encoder.transform(rows)
+        expect_gaps = not len(split.test) or has_gaps(rows.X) or has_gaps(test.X)
+        train = encoder.fit_transform(rows, expect_gaps=expect_gaps)
         test = encoder.transform(test) if len(split.test) else None
         fitted.append(encoder)
     for step in steps:

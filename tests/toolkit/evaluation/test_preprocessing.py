@@ -18,3 +18,10 @@ def test_gaps_and_categories_are_settled_by_the_training_rows(form):
         [[0, 1, 0, 0], [2, 0, 1, 0], [2, 0, 0, 1], [9, 1, 0, 0]],
         [[2, 0, 0, 0], [100, 0, 0, 1]],
     ]
+
+
+def test_training_text_is_encoded_as_any_later_text_would_be():
+    rows, encoder = Coded(np.zeros((3, 2)), [["zz aa bb", "bb cc aa", "dd zz"]]), Encoder(text=(0,))
+    train = encoder.fit_transform(rows)
+    assert train.has_canonical_format
+    assert train.toarray() == pytest.approx(encoder.transform(rows).toarray())
