@@ -58,11 +58,14 @@ def _verdict(findings: Findings, strict: bool) -> str:
         wording.count(len(findings.regressions), "regression") if findings.regressions else "no regression"
     )
     verdict = "Passed" if findings.passed(strict) else "Failed"
-    sentence = f"{verdict}: {found} in {wording.count(len(findings.changes), 'figure')}."
+    tally = f"{found} in {wording.count(len(findings.changes), 'figure')}"
     if not findings.gaps:
-        return sentence
-    consequence = "does not allow" if strict else "would not allow"
-    return f"{sentence} Part of the old results could not be matched, which --strict {consequence}."
+        return f"{verdict}: {tally}."
+    if strict:
+        return f"Failed: --strict needs all the old results, and some could not be matched. The rest show {tally}."
+    return (
+        f"{verdict}: {tally}. Part of the old results could not be matched, which --strict would not allow."
+    )
 
 
 def _table(findings: Findings, style: str, clean: Callable[[str], str]) -> str:

@@ -189,6 +189,7 @@ def test_what_only_the_old_run_has_is_said_last_and_fails_a_strict_comparison(ru
     )
     assert (findings.passed(strict=False), findings.passed(strict=True)) == (True, False)
     assert "could not be matched" in render_text(findings, strict=False).splitlines()[-1]
+    assert render_text(findings, strict=True).splitlines()[-1].startswith("Failed: --strict needs")
 
 
 def test_additions_pass_a_strict_comparison(run):
