@@ -33,7 +33,7 @@ def publish(store: Store, scorers: Scorers | None = None) -> Published:
 
 def analyse_aloud(store: Store, scorers: Scorers | None = None, request: Request | None = None) -> Analysis:
     with announce_if_slow(
-        "Computing the scores and tests. This is slow for large test sets, but is done only once."
+        "Computing the scores and tests. This is slow for large test sets, but an unchanged rerun skips it."
     ):
         return analyse(store, scorers, request)
 
