@@ -56,7 +56,8 @@ def _draw_batch(n_units: int, size: int, seed: int, start: int) -> np.ndarray:
     drawn = np.random.default_rng([seed, start]).integers(n_units, size=(size, n_units))
     for resample in drawn:
         resample[:] = np.bincount(resample, minlength=n_units)
-    return drawn
+    # In this form `_score_counts` can multiply by it, for every repeat and classifier, without a copy.
+    return drawn.astype(float, order="F")
 
 
 def _n_classes(scorer: Scorer, part: Prediction) -> int:
@@ -83,7 +84,7 @@ def _score_rows(scorer: Scorer, part: Prediction, units: np.ndarray, times: np.n
     size, positions = _n_classes(scorer, part), np.arange(len(units))
     values = np.full(len(times), np.nan)
     part = replace(part, rows=None, groups=None)  # no metric sees them, so they need not be copied
-    for resample, copies in enumerate(times):
+    for resample, copies in enumerate(times.astype(int, order="C")):
         drawn = part.take(np.repeat(positions, copies.take(units)))
         if is_meaningful(scorer, np.bincount(drawn.y_true, minlength=size)):
             values[resample] = attempt(scorer, drawn)[0]
