@@ -9,6 +9,9 @@ from functools import cache
 from typing import Any
 
 import matplotlib
+
+# `savefig` would import these two on first use. Here, a run can import them while its last cell is fitted.
+from matplotlib.backends import backend_pdf, backend_svg  # noqa: F401
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
