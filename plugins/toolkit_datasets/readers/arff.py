@@ -32,8 +32,10 @@ def read_arff(path: Path, encoding: str | None = None) -> Table:
 
 def refuse_many_rows(path: Path) -> None:
     """Estimate a large, dense file's rows from its start, so that one past the limit is never read."""
+    if not (scale := heads_in_huge_file(path)):
+        return
     header, _, body = read_head(path).lower().partition(b"@data")
-    if (scale := heads_in_huge_file(path)) and b"{" not in body:
+    if b"{" not in body:
         n_rows = sum(line.strip()[:1] not in (b"", b"%") for line in body.splitlines())
         width = len(re.findall(rb"(?m)^\s*@attribute", header))
         refuse_dense(round(n_rows * scale), width, "By its first rows, the table")

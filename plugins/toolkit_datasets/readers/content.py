@@ -19,6 +19,7 @@ ALWAYS_UNPACKED_BYTES = 256 * 2**20
 MAX_EXPANSION = 200
 HEAD_BYTES = 2**20
 
+# A cell takes a byte at least, so no smaller file can pass the limit on a dense matrix.
 _HUGE_BYTES = 10**9
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CHUNK_BYTES = 2**16
