@@ -104,7 +104,7 @@ class Slot:
         with _ctrl_c_held():
             process.start()
             self._process, self.surroundings = process, surroundings()
-            self._is_listening, self._unsent = False, []
+            self._is_listening = False
             self._forget_process()
         for end in (orders, lifeline, crash_log):
             end.close()
