@@ -1,5 +1,6 @@
 """Columns that name things: labels, groups and categories. There, 1.1 and 1.10 may be two things."""
 
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
@@ -46,8 +47,8 @@ def first_alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[st
 
 
 def loose_spelling(text: str) -> str:
-    """The text without the differences that typing by hand brings: case, spacing and a final full stop."""
-    return " ".join(text.casefold().split()).rstrip(".")
+    """The text without the differences that typing by hand brings: case, letter width, spacing and a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def doubts_about_categories(categories: Sequence[str], name: str) -> list[str]:

@@ -101,6 +101,7 @@ def test_doubtful_data_stop_until_the_suggested_key_settles_it(load_csv, text, m
         (",a,y\n0,1,p\n1,1,q\n", "`drop: [0]`"),
         ("patient_id,a,y\n4,1,p\n4,1,q\n", "`drop: [patient_id]`"),
         ("a,y\n1,Yes\n2,yes\n3,no\n", "`classes: {Yes: [Yes, yes], ...}`"),
+        ("a,y\n1,\uff50\n2,p\n3,q\n", "are different classes"),
         ("a,y\n1,p\n2,NA\n3,q\n", "`missing: [NA]`"),
         ("a,y\nMale,p\nmale,q\nMale,q\n", "Male and male are different categories"),
         ("a,b,y\n1,,p\n2,?,q\n", "`drop: [b]`"),
