@@ -47,7 +47,7 @@ def first_alike(texts: Iterable[str], key: Callable[[str], Hashable]) -> list[st
 
 
 def loose_spelling(text: str) -> str:
-    """The text without the differences that typing by hand brings: case, letter width, spacing and a final full stop."""
+    """The text without the differences that typing brings: case, letter width, spacing and a final full stop."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
